@@ -1,0 +1,112 @@
+"""The records that extract and decide write: one per event, even when there is nothing in it."""
+
+from datetime import datetime
+from typing import Literal
+
+from rehear_streams.events import Event, Origin
+from rehear_streams.fields import Frozen
+
+FIRST_GENERATION = 1
+START = -1
+"""The position before a space's first record."""
+
+Trust = Literal["user", "assistant", "tool"]
+Kind = Literal["fact", "preference", "instruction", "decision", "convention", "dead_end", "task"]
+Status = Literal["active", "superseded", "expired", "quarantined", "forgotten"]
+Outcome = Literal[
+    "accepted", "merged", "superseded", "quarantined", "rejected", "duplicate", "conflict"
+]
+Repeat = Literal["duplicate", "conflict"]
+
+
+class Link(Frozen):
+    """A place in a space's chain. Readers take a record only if `previous` is their last one."""
+
+    v: Literal[1] = 1
+    space: str
+    generation: int
+    position: int
+    """Where the event that this record derives from stands in the log."""
+    previous: int
+
+
+class Span(Frozen):
+    """A stretch of a turn's text, in characters."""
+
+    start: int
+    end: int
+    trust: Trust
+    vector: int | None = None
+    """An index into the record's vectors; without one, only keywords find the span."""
+
+
+class Passage(Span):
+    """A piece of a turn that a brief may quote."""
+
+
+class Claim(Span):
+    """Something that a turn asserts."""
+
+    text: str
+    kind: Kind = "fact"
+    subject: str | None = None
+    """Who "I" or "you" is, when the claim is about a party to the conversation."""
+    score: float
+    """How much it looks like something to keep, from 0 to 1. The policy holds the threshold."""
+    importance: float = 0.5
+    stated: bool = False
+    key: str | None = None
+    pinned: bool = False
+    expires: datetime | None = None
+    leans_on: tuple[str, ...] = ()
+    """The earlier turns without which the claim cannot be read."""
+
+
+class EmbedderId(Frozen):
+    name: str
+    fingerprint: str
+    dimensions: int
+
+
+class Extracted(Link):
+    """A record of the `candidates` stream. With it, decide needs no model."""
+
+    event: Event
+    extractor: str
+    embedder: EmbedderId
+    repeat: Repeat | None = None
+    passages: tuple[Passage, ...] = ()
+    claims: tuple[Claim, ...] = ()
+    vectors: tuple[bytes, ...] = ()
+    """Unit vectors, as little-endian 16-bit floats."""
+
+
+class Change(Frozen):
+    """A new status for a memory."""
+
+    memory_id: str
+    status: Status
+    since: datetime | None = None
+    """When it began to hold in the world. Without a time it holds at all times."""
+    by: str | None = None
+    """The memory that took this one's place."""
+
+
+class Decision(Frozen):
+    outcome: Outcome
+    reason: str
+    """For a person to read. It never quotes a turn, so erasing one leaves no copy here."""
+    claim: Claim | None = None
+    memory_id: str | None = None
+    """The memory that the claim founded or joined."""
+    changes: tuple[Change, ...] = ()
+
+
+class Decided(Link):
+    """A record of the `decisions` stream. A space's state is the fold of these."""
+
+    origin: Origin
+    policy: str
+    decisions: tuple[Decision, ...] = ()
+    withheld: tuple[int, ...] = ()
+    """The passages, by index, that no brief may quote."""

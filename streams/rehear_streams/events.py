@@ -1,0 +1,82 @@
+"""The turn that callers send, and the events that the log keeps for good."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
+
+from rehear_streams.fields import Frozen, Metadata, Moment, Name, Role, SourceName, Text
+
+
+class Turn(Frozen):
+    """One thing said in a conversation. Only `space` and `text` are required."""
+
+    space: Name
+    text: Text
+    id: Name | None = None
+    session: Name | None = None
+    role: Role = "user"
+    speaker: Name | None = None
+    at: Moment | None = None
+    source: SourceName | None = None
+    metadata: Metadata = Field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_means_absent(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        optional = {name for name in cls.model_fields if name not in ("space", "text")}
+        return {k: v for k, v in fields.items() if not (k in optional and v in (None, ""))}
+
+
+class Statement(Frozen):
+    """What `remember` adds to a turn: its whole text is one claim."""
+
+    key: Name | None = None
+    pinned: bool = False
+    expires: Moment | None = None
+
+
+class Origin(Frozen):
+    """Who said something and when, and when Rehear was told."""
+
+    id: str
+    session: str | None = None
+    role: Role = "user"
+    speaker: str | None = None
+    source: str | None = None
+    at: datetime
+    recorded_at: datetime
+
+
+class TurnRecorded(Frozen):
+    v: Literal[1] = 1
+    type: Literal["turn_recorded"] = "turn_recorded"
+    space: str
+    origin: Origin
+    text: str
+    metadata: dict[str, Any] = Field(default_factory=dict)
+    statement: Statement | None = None
+
+
+Event = TurnRecorded
+
+
+class BriefServed(Frozen):
+    """Kept in a stream of its own: it passes no stage and never affects ranking."""
+
+    v: Literal[1] = 1
+    space: str
+    id: str
+    served_at: datetime
+    query: str | None
+    speaker: str | None
+    budget: int
+    as_of: datetime | None
+    known_at: datetime | None
+    text: str
+    found: bool
+    behind: bool
+    memory_ids: tuple[str, ...]
+    turn_ids: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""What Rehear knows about words and sentences."""

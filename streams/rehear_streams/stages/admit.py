@@ -1,0 +1,31 @@
+"""Admit: a valid turn becomes an event."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from rehear_streams.events import Origin, Statement, Turn, TurnRecorded
+
+
+class Arrival(NamedTuple):
+    """What the runtime knows of a delivery. It stands in for a missing id or time."""
+
+    id: str
+    at: datetime
+
+
+def admit(turn: Turn, arrival: Arrival, statement: Statement | None = None) -> TurnRecorded:
+    return TurnRecorded(
+        space=turn.space,
+        origin=Origin(
+            id=turn.id or arrival.id,
+            session=turn.session,
+            role=turn.role,
+            speaker=turn.speaker,
+            source=turn.source,
+            at=turn.at or arrival.at,
+            recorded_at=arrival.at,
+        ),
+        text=turn.text,
+        metadata=turn.metadata,
+        statement=statement,
+    )

@@ -1,0 +1,124 @@
+"""Extract: an event becomes passages and claims, scored and embedded."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeVar
+
+from rehear_streams.derived import Claim, Extracted, Passage, Repeat, Span, Trust
+from rehear_streams.events import Event, TurnRecorded
+from rehear_streams.fields import Role
+from rehear_streams.language.sentences import sentences
+from rehear_streams.language.words import terms
+from rehear_streams.models.embedder import Embedder, pack
+
+TURNS_BEFORE = 3
+MAX_VECTORS = 64
+"""Per turn. What lies beyond is found by keyword."""
+_LONE_SENTENCES = 64
+_JOINED_LENGTH = 300
+
+TRUST_OF_ROLE: dict[Role, Trust] = {
+    "user": "user",
+    "assistant": "assistant",
+    "tool": "tool",
+    "system": "tool",
+}
+
+_SpanT = TypeVar("_SpanT", bound=Span)
+
+
+class Extractor(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def claims(self, turn: TurnRecorded, before: Sequence[TurnRecorded]) -> Sequence[Claim]:
+        """What the turn asserts, read against the turns just before it in its session."""
+        ...
+
+
+@dataclass(frozen=True)
+class Models:
+    extractor: Extractor
+    embedder: Embedder
+
+
+class Logged(NamedTuple):
+    """An event, with all that extract may know of the log around it."""
+
+    event: Event
+    position: int
+    previous: int
+    repeat: Repeat | None = None
+    before: Sequence[TurnRecorded] = ()
+
+
+def extract(logged: Logged, models: Models, generation: int) -> Extracted:
+    turn = logged.event
+    passages: Sequence[Passage] = ()
+    claims: Sequence[Claim] = ()
+    if not logged.repeat:
+        passages = list(_passages(turn))
+        claims = _stated(turn) or models.extractor.claims(turn, logged.before)
+
+    embedded: dict[str, int] = {}
+
+    def with_vector(span: _SpanT, text: str) -> _SpanT:
+        if text not in embedded and (len(embedded) == MAX_VECTORS or not terms(text)):
+            return span
+        return span.model_copy(update={"vector": embedded.setdefault(text, len(embedded))})
+
+    claims = [with_vector(claim, searchable(claim)) for claim in claims]
+    # Assistant and tool text is most of the bytes and little of the evidence: keywords find it.
+    if turn.origin.role == "user" and not turn.statement:
+        passages = [with_vector(p, turn.text[p.start : p.end]) for p in passages]
+    return Extracted(
+        space=turn.space,
+        generation=generation,
+        position=logged.position,
+        previous=logged.previous,
+        event=turn,
+        extractor="stated" if turn.statement else models.extractor.name,
+        embedder=models.embedder.id,
+        repeat=logged.repeat,
+        passages=tuple(passages),
+        claims=tuple(claims),
+        vectors=tuple(pack(models.embedder.embed(text)) for text in embedded),
+    )
+
+
+def searchable(claim: Claim) -> str:
+    """A keyed value such as "eu-west-1" means little without its key."""
+    return f"{claim.key}: {claim.text}" if claim.key else claim.text
+
+
+def _stated(turn: TurnRecorded) -> list[Claim]:
+    if not turn.statement:
+        return []
+    return [
+        Claim(
+            start=0,
+            end=len(turn.text),
+            text=turn.text,
+            trust=TRUST_OF_ROLE[turn.origin.role],
+            subject=turn.origin.speaker,
+            score=1,
+            importance=1,
+            stated=True,
+            key=turn.statement.key,
+            pinned=turn.statement.pinned,
+            expires=turn.statement.expires,
+        )
+    ]
+
+
+def _passages(turn: TurnRecorded) -> Iterator[Passage]:
+    """A user's sentences stand alone. Bulk text is joined into short runs, to keep rows few."""
+    alone = _LONE_SENTENCES if turn.origin.role == "user" else 0
+    runs: list[tuple[int, int]] = []
+    for start, end in sentences(turn.text):
+        if len(runs) > alone and end - runs[-1][0] <= _JOINED_LENGTH:
+            runs[-1] = runs[-1][0], end
+        else:
+            runs.append((start, end))
+    trust = TRUST_OF_ROLE[turn.origin.role]
+    return (Passage(start=start, end=end, trust=trust) for start, end in runs)
