@@ -1,0 +1,1 @@
+"""Audit: DuckDB, the SQL views and `why`."""

@@ -1,0 +1,19 @@
+"""Opening DuckDB so that it reaches for nothing outside."""
+
+from pathlib import Path
+
+import duckdb
+
+VIEWS = ("turns", "candidates", "decisions", "memories", "provenance", "briefs")
+
+_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+}
+
+
+def connect(path: Path | None = None) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(str(path or ":memory:"), config=_SETTINGS)
+    connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+    return connection

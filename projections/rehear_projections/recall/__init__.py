@@ -1,0 +1,1 @@
+"""Recall: LanceDB, ranking and briefs."""

@@ -1,0 +1,59 @@
+"""What recall keeps of a decided turn."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rehear_streams.derived import Decided, Extracted, Span, Trust
+from rehear_streams.language.words import terms
+from rehear_streams.stages.extract import searchable
+
+
+class Entry(NamedTuple):
+    """A searchable stretch of a turn: the saying of a memory, or else a passage."""
+
+    start: int
+    end: int
+    text: str
+    terms: str
+    trust: Trust
+    memory_id: str | None
+    vector: bytes | None
+
+
+class Indexed(NamedTuple):
+    decided: Decided
+    entries: list[Entry]
+
+
+def indexed(extracted: Extracted, decided: Decided) -> Indexed:
+    def entry(span: Span, text: str, memory_id: str | None = None) -> Entry:
+        vector = None if span.vector is None else extracted.vectors[span.vector]
+        found_by = " ".join(terms(text))
+        return Entry(span.start, span.end, text, found_by, span.trust, memory_id, vector)
+
+    entries = [
+        entry(decision.claim, searchable(decision.claim), decision.memory_id)
+        for decision in decided.decisions
+        if decision.claim and decision.memory_id
+    ]
+    # Words that became a memory share its fate, so they do not stay behind in a passage too.
+    taken = sorted((memory.start, memory.end) for memory in entries)
+    withheld = set(decided.withheld)
+    for number, passage in enumerate(extracted.passages):
+        for piece in () if number in withheld else _outside(passage, taken):
+            if text := extracted.event.text[piece.start : piece.end].strip():
+                entries.append(entry(piece, text))
+    return Indexed(decided, sorted(entries, key=lambda found: found.start))
+
+
+def _outside(passage: Span, taken: list[tuple[int, int]]) -> Iterator[Span]:
+    start = passage.start
+    for first, last in taken:
+        if first < passage.end and last > start:
+            if first > start:
+                yield Span(start=start, end=first, trust=passage.trust)
+            start = last
+    if start == passage.start:
+        yield passage
+    elif start < passage.end:
+        yield Span(start=start, end=passage.end, trust=passage.trust)

@@ -1,0 +1,86 @@
+"""What reads give back."""
+
+from datetime import datetime
+
+from rehear_streams.derived import Kind, Outcome, Status, Trust
+from rehear_streams.fields import Frozen, Role
+
+
+class Memory(Frozen):
+    """A claim worth keeping."""
+
+    id: str
+    space: str
+    text: str
+    kind: Kind
+    status: Status
+    trust: Trust
+    turn_ids: list[str]
+    """The turns that said it, oldest first."""
+    subject: str | None
+    key: str | None
+    importance: float
+    pinned: bool
+    expires: datetime | None
+    valid_from: datetime
+    """When it was first said."""
+    valid_to: datetime | None
+    learned_at: datetime
+    """When Rehear was first told."""
+    superseded_by: str | None
+
+
+class Item(Frozen):
+    """A memory or a passage that bears on a query."""
+
+    text: str
+    turn_ids: list[str]
+    outdated: bool
+    memory_id: str | None
+    """None for a passage."""
+    score: float
+    at: datetime
+    role: Role
+    speaker: str | None
+    source: str | None
+    trust: Trust
+
+
+class Brief(Frozen):
+    """What to put in a prompt. `items` is in order of relevance."""
+
+    id: str
+    text: str
+    found: bool
+    """False when nothing stored bears on the query."""
+    items: list[Item]
+    behind: bool
+    """True when recorded turns were still pending, so the brief may lack them."""
+
+
+class Step(Frozen):
+    """One decision in a memory's history, with the words that led to it."""
+
+    turn_id: str
+    quote: str
+    start: int
+    end: int
+    role: Role
+    speaker: str | None
+    session: str | None
+    source: str | None
+    at: datetime
+    recorded_at: datetime
+    extractor: str
+    policy: str
+    outcome: Outcome
+    reason: str
+
+
+class Why(Frozen):
+    """Where a memory came from and what became of it."""
+
+    memory: Memory
+    steps: list[Step]
+    replaced: list[str]
+    """The ids of the memories that it superseded."""
