@@ -1,0 +1,33 @@
+"""Long-term memory for AI agents, kept as an event log. What this module exports is public."""
+
+from rehear.client import Rehear
+from rehear.reports import Receipt, SpaceStatus, Status
+from rehear_projections.results import Brief, Item, Memory, Step, Why
+from rehear_streams.errors import (
+    BehindError,
+    InvalidInputError,
+    ModelError,
+    NotFoundError,
+    RehearError,
+    StoreError,
+)
+from rehear_streams.events import Turn
+
+__all__ = [
+    "BehindError",
+    "Brief",
+    "InvalidInputError",
+    "Item",
+    "Memory",
+    "ModelError",
+    "NotFoundError",
+    "Receipt",
+    "Rehear",
+    "RehearError",
+    "SpaceStatus",
+    "Status",
+    "Step",
+    "StoreError",
+    "Turn",
+    "Why",
+]

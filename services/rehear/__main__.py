@@ -1,0 +1,3 @@
+from rehear.cli.main import main
+
+main(prog_name="rehear")

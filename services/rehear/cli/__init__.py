@@ -1,0 +1,1 @@
+"""The `rehear` command. Nothing here imports a store or a model until a verb runs."""

@@ -1,0 +1,121 @@
+"""Results as a terminal shows them."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import click
+from pydantic_core import to_json
+
+from rehear.reports import Status
+from rehear_projections.results import Item, Memory, Why
+
+_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_WIDTH_WHEN_PIPED = 10_000
+
+
+def show(result: Any, words: Callable[[Any], str], *, as_json: bool) -> None:
+    if as_json:
+        click.echo(to_json(result, indent=2, bytes_mode="base64", inf_nan_mode="strings"))
+    elif text := words(result):
+        click.echo(printable(text))
+
+
+def printable(text: str) -> str:
+    """Stored text cannot send the terminal an escape sequence."""
+    return _CONTROLS.sub(" ", text)
+
+
+def table(rows: Sequence[Mapping[str, Any]], empty: str = "No rows.") -> str:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    if not rows:
+        return empty
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in rows[0]:
+        grid.add_column(Text(name), overflow="fold", no_wrap=name.endswith("id"))
+    for row in rows:
+        grid.add_row(*(Text(_cell(value)) for value in row.values()))
+    console = Console(color_system=None)
+    if not console.is_terminal:
+        console.width = _WIDTH_WHEN_PIPED
+    with console.capture() as captured:
+        console.print(grid)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def memories(found: Iterable[Memory]) -> str:
+    rows = [
+        {
+            "id": memory.id,
+            "since": memory.valid_from.date(),
+            "status": memory.status,
+            "kind": memory.kind,
+            "text": f"{memory.key}: {memory.text}" if memory.key else memory.text,
+        }
+        for memory in found
+    ]
+    return table(rows, "No memories.")
+
+
+def items(found: Iterable[Item]) -> str:
+    rows = [
+        {
+            "score": f"{item.score:.2f}",
+            "date": item.at.date(),
+            "who": item.speaker or item.role,
+            "memory_id": item.memory_id,
+            "text": f"(outdated) {item.text}" if item.outdated else item.text,
+        }
+        for item in found
+    ]
+    return table(rows, "Nothing relevant is known.")
+
+
+def why(chain: Why) -> str:
+    memory = chain.memory
+    lines = [f"{memory.id} ({memory.status} {memory.kind}): {_cell(memory.text)}"]
+    for step in chain.steps:
+        who = _cell(step.speaker or step.role)
+        lines += [
+            f'  {step.at.date()} {who}, in turn {_cell(step.turn_id)}: "{_cell(step.quote)}"',
+            f"    {step.outcome}: {step.reason} [{step.extractor}, {step.policy}]",
+        ]
+    lines += [f"  replaced {replaced}" for replaced in chain.replaced]
+    if memory.superseded_by:
+        lines.append(f"  replaced by {memory.superseded_by}")
+    return "\n".join(lines)
+
+
+def status(report: Status) -> str:
+    def counts(by_name: Mapping[str, int]) -> str:
+        return ", ".join(f"{name} {count}" for name, count in by_name.items()) or "none"
+
+    return "\n".join(
+        [
+            f"spaces     {len(report.spaces)}",
+            f"turns      {report.turns}",
+            f"pending    {report.pending}",
+            f"conflicts  {report.conflicts}",
+            f"memories   {counts(report.memories)}",
+            f"decisions  {counts(report.decisions)}",
+            f"lag        {counts(report.lag)}",
+            f"failures   {len(report.failures)}",
+            *(
+                f"  space {f.space!r}, turn {f.turn_id!r}, {f.stage} (try {f.attempts}): {f.error}"
+                for f in report.failures
+            ),
+        ]
+    )
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
+    return "" if value is None else " ".join(printable(str(value)).split())

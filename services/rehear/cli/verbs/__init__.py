@@ -1,0 +1,1 @@
+"""Each module here adds its verbs to the `rehear` command."""

@@ -1,0 +1,63 @@
+"""How events reach the log and get decided. The engine is the same over any runtime."""
+
+import re
+import secrets
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from rehear_streams.derived import Repeat
+from rehear_streams.errors import InvalidInputError
+from rehear_streams.events import Event
+from rehear_streams.locks import Deadline
+from rehear_streams.logs.sqlite import SqliteLog
+from rehear_streams.pipeline import Pipeline
+
+_EVENTS_PER_COMMIT = 1000
+
+
+class Appended(NamedTuple):
+    token: str
+    """For `after=`."""
+    repeats: list[Repeat | None]
+    """For each event, whether its id was known to be taken."""
+
+
+class Runtime(Protocol):
+    def append(self, events: Sequence[Event]) -> Appended:
+        """Return once the events are durable."""
+        ...
+
+    def check_token(self, token: str) -> None: ...
+
+    def settle(self, space: str | None, deadline: Deadline, progress: Callable[[], None]) -> None:
+        """Return once the local log has decisions for all that the space, or any, holds by now."""
+        ...
+
+    def close(self) -> None: ...
+
+
+class EmbeddedRuntime:
+    def __init__(self, log: SqliteLog, pipeline: Pipeline, generation: int) -> None:
+        self._log, self._pipeline, self._generation = log, pipeline, generation
+        self._log_id = log.note("id", secrets.token_hex(6))
+
+    def append(self, events: Sequence[Event]) -> Appended:
+        repeats = []
+        # Short transactions, so that a bulk write does not keep other writers waiting.
+        for start in range(0, len(events), _EVENTS_PER_COMMIT):
+            repeats += self._log.append(events[start : start + _EVENTS_PER_COMMIT])
+        return Appended(f"{self._log_id}.{self._log.end()}", repeats)
+
+    def check_token(self, token: str) -> None:
+        """Every read drains its space, so a token of this log needs no further waiting."""
+        parts = re.fullmatch(r"(\w+)\.([0-9]{1,18})", token)
+        if not parts or parts[1] != self._log_id or int(parts[2]) > self._log.end():
+            raise InvalidInputError("after: must be the token of a receipt from this memory")
+
+    def settle(self, space: str | None, deadline: Deadline, progress: Callable[[], None]) -> None:
+        behind = [space] if space else self._log.pending(self._generation, self._log.end())
+        targets = {name: self._log.head("events", name) for name in behind}
+        self._pipeline.drain(targets, deadline, progress)
+
+    def close(self) -> None:
+        self._pipeline.close()
