@@ -12,6 +12,7 @@ from rehear_streams.errors import (
     StoreError,
 )
 from rehear_streams.events import Turn
+from rehear_streams.policy import Policy
 
 __all__ = [
     "BehindError",
@@ -21,6 +22,7 @@ __all__ = [
     "Memory",
     "ModelError",
     "NotFoundError",
+    "Policy",
     "Receipt",
     "Rehear",
     "RehearError",

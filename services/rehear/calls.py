@@ -1,7 +1,7 @@
 """Each operation as a validated value, so that every door checks its input the same way."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
 from pydantic import Field
 
@@ -18,6 +18,7 @@ MAX_LIMIT = 10_000
 
 class Call(Frozen, Generic[Result]):
     name: ClassVar[str]
+    access: ClassVar[Literal["read", "write", "admin"]] = "read"
 
 
 class Backend(Protocol):
@@ -38,11 +39,13 @@ class ReadInTime(Read[Result], Generic[Result]):
 
 class RecordCall(Call[Receipt]):
     name = "record"
+    access = "write"
     turns: list[Turn]
 
 
 class RememberCall(Call[Memory]):
     name = "remember"
+    access = "write"
     turn: Turn
     statement: Statement
 
@@ -70,6 +73,9 @@ class SearchCall(ReadInTime[list[Item]]):
 class MemoriesCall(ReadInTime[list[Memory]]):
     name = "memories"
     status: derived.Status | None = "active"
+    cursor: Name | None = None
+    """Start after the memory with this id."""
+    limit: Annotated[int, Field(ge=1, le=MAX_LIMIT)] | None = None
 
 
 class FactCall(ReadInTime[Memory | None]):
@@ -86,8 +92,24 @@ class SqlCall(Call[list[dict[str, Any]]]):
     name = "sql"
     query: Text
     space: Name | None = None
+    within: list[Name] | None = None
+    """The spaces that the caller may see, when that is not all of them."""
     after: Name | None = None
 
 
 class StatusCall(Call[Status]):
     name = "status"
+
+
+CALLS: tuple[type[Call[Any]], ...] = (
+    RecordCall,
+    RememberCall,
+    SyncCall,
+    BriefCall,
+    SearchCall,
+    MemoriesCall,
+    FactCall,
+    WhyCall,
+    SqlCall,
+    StatusCall,
+)

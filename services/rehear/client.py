@@ -11,6 +11,7 @@ from rehear.settings import Settings
 from rehear_projections.results import Brief, Item, Memory, Why
 from rehear_streams.errors import InvalidInputError, RehearError
 from rehear_streams.events import Statement, Turn
+from rehear_streams.policy import Policy
 
 When = datetime | str | None
 
@@ -27,13 +28,15 @@ class Rehear:
         location: str | os.PathLike[str] | None = None,
         *,
         model: str | os.PathLike[str] | None = None,
+        policy: Policy | str | os.PathLike[str] | None = None,
         timeout: float | None = None,
     ) -> None:
         from rehear.wiring import embedded
 
         model = None if model is None else os.fspath(model)
-        settings = Settings.load(data=location, model=model, timeout=timeout)
-        self._backend: calls.Backend | None = embedded(settings)
+        given, file = (policy, None) if isinstance(policy, Policy) else (None, policy)
+        settings = Settings.load(data=location, model=model, policy=file, timeout=timeout)
+        self._backend: calls.Backend | None = embedded(settings, given)
 
     def __enter__(self) -> Self:
         return self

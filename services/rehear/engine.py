@@ -23,6 +23,7 @@ from rehear_streams.locks import Deadline
 from rehear_streams.logs.sqlite import SqliteLog
 from rehear_streams.memories import History, Viewpoint
 from rehear_streams.models.embedder import Embedder
+from rehear_streams.policy import Policy
 from rehear_streams.stages.admit import Arrival, admit
 
 if TYPE_CHECKING:
@@ -33,10 +34,16 @@ _QUERY_CHARACTERS = 8000
 
 class Engine:
     def __init__(
-        self, log: SqliteLog, runtime: Runtime, stores: Stores, embedder: Embedder, timeout: float
+        self,
+        log: SqliteLog,
+        runtime: Runtime,
+        stores: Stores,
+        embedder: Embedder,
+        policy: Policy,
+        timeout: float,
     ) -> None:
         self._log, self._runtime, self._stores = log, runtime, stores
-        self._embedder, self._timeout = embedder, timeout
+        self._embedder, self._policy, self._timeout = embedder, policy, timeout
         self._served = ServedBriefs(log)
 
     def run(self, call: calls.Call[calls.Result]) -> calls.Result:
@@ -51,23 +58,27 @@ class Engine:
         self._log.close()
 
     def record(self, call: calls.RecordCall) -> Receipt:
-        events = [admit(turn, _arrival()) for turn in call.turns]
+        arrivals = [(turn, _arrival()) for turn in call.turns]
+        admitted = (admit(turn, arrival, self._policy.redact) for turn, arrival in arrivals)
+        events = [event for event in admitted if event]
         ids = [event.origin.id for event in events]
         token, repeats = self._runtime.append(events)
         return Receipt(
-            ids=ids,
+            ids=[turn.id or arrival.id for turn, arrival in arrivals],
             token=token,
             duplicates=list(compress(ids, (repeat == "duplicate" for repeat in repeats))),
             conflicts=list(compress(ids, (repeat == "conflict" for repeat in repeats))),
         )
 
     def remember(self, call: calls.RememberCall) -> Memory:
-        event = admit(call.turn, _arrival(), call.statement)
+        event = admit(call.turn, _arrival(), self._policy.redact, call.statement)
+        if event is None:
+            raise InvalidInputError("off_record: what is off the record cannot be remembered")
         self._runtime.append([event])
         with self._index(event.space) as index:
             first = self._log.first_settled(event.space, event.origin.id, self._stores.generation)
             said = first.extracted.event
-            if (said.text, said.statement) != (event.text, event.statement):
+            if (said.text, getattr(said, "statement", None)) != (event.text, event.statement):
                 raise InvalidInputError("id: already names another turn, which stands")
             [decision] = first.decided.decisions
             if not decision.memory_id:
@@ -112,8 +123,9 @@ class Engine:
 
     def memories(self, call: calls.MemoriesCall) -> list[Memory]:
         with self._index(call.space) as index:
-            every = reading.memories(call.space, index.memories.by_id.values(), _viewpoint(call))
-            return [memory for memory in every if call.status in (None, memory.status)]
+            histories = index.memories.learned_after(call.cursor)
+            every = reading.memories(call.space, histories, _viewpoint(call))
+            return list(islice((m for m in every if call.status in (None, m.status)), call.limit))
 
     def fact(self, call: calls.FactCall) -> Memory | None:
         with self._index(call.space) as index:
@@ -128,9 +140,11 @@ class Engine:
 
     def sql(self, call: calls.SqlCall) -> list[dict[str, Any]]:
         deadline = Deadline(self._timeout)
-        self._settle(call.space, deadline)
+        spaces = [call.space] if call.space else call.within
+        for space in [None] if spaces is None else spaces:
+            self._settle(space, deadline)
         self._served.flush()
-        return self._stores.audit.sql(call.query, [call.space] if call.space else None, deadline)
+        return self._stores.audit.sql(call.query, spaces, deadline)
 
     def status(self, _call: calls.StatusCall) -> Status:
         generation, end = self._stores.generation, self._log.end()

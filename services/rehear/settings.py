@@ -16,6 +16,7 @@ class Settings(BaseSettings):
 
     data: Path = Field(default_factory=lambda: user_data_path("rehear", appauthor=False))
     model: str | None = None
+    policy: Path | None = None
     timeout: float = Field(default=30, ge=0)
     cache_mb: int = Field(default=512, ge=1)
     log_level: Annotated[Level, BeforeValidator(str.lower)] = "warning"

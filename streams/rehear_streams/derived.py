@@ -80,6 +80,9 @@ class Extracted(Link):
     vectors: tuple[bytes, ...] = ()
     """Unit vectors, as little-endian 16-bit floats."""
 
+    def vector_of(self, span: Span | None) -> bytes | None:
+        return None if span is None or span.vector is None else self.vectors[span.vector]
+
 
 class Change(Frozen):
     """A new status for a memory."""
@@ -100,6 +103,8 @@ class Decision(Frozen):
     memory_id: str | None = None
     """The memory that the claim founded or joined."""
     changes: tuple[Change, ...] = ()
+    conflicts_with: tuple[str, ...] = ()
+    """Memories that may contradict this one. Both stay, and briefs put the newer first."""
 
 
 class Decided(Link):

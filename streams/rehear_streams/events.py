@@ -1,9 +1,9 @@
 """The turn that callers send, and the events that the log keeps for good."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, TypeAdapter, model_validator
 
 from rehear_streams.fields import Frozen, Metadata, Moment, Name, Role, SourceName, Text
 
@@ -20,6 +20,8 @@ class Turn(Frozen):
     at: Moment | None = None
     source: SourceName | None = None
     metadata: Metadata = Field(default_factory=dict)
+    off_record: bool = False
+    """Acknowledged and then dropped: nothing of it is kept."""
 
     @model_validator(mode="before")
     @classmethod
@@ -30,12 +32,21 @@ class Turn(Frozen):
         return {k: v for k, v in fields.items() if not (k in optional and v in (None, ""))}
 
 
+class Anchor(Frozen):
+    """Words in a turn. Commands name these, not memories, so they still apply after a replay."""
+
+    turn_id: str
+    start: int
+    end: int
+
+
 class Statement(Frozen):
     """What `remember` adds to a turn: its whole text is one claim."""
 
     key: Name | None = None
     pinned: bool = False
     expires: Moment | None = None
+    corrects: tuple[Anchor, ...] = ()
 
 
 class Origin(Frozen):
@@ -60,7 +71,25 @@ class TurnRecorded(Frozen):
     statement: Statement | None = None
 
 
-Event = TurnRecorded
+Action = Literal["forget", "approve", "reject", "pin", "unpin"]
+
+
+class CommandIssued(Frozen):
+    v: Literal[1] = 1
+    type: Literal["command_issued"] = "command_issued"
+    space: str
+    origin: Origin
+    action: Action
+    anchors: tuple[Anchor, ...]
+
+    @property
+    def text(self) -> str:
+        """A command holds no one's words."""
+        return ""
+
+
+Event = Annotated[TurnRecorded | CommandIssued, Field(discriminator="type")]
+EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
 class BriefServed(Frozen):

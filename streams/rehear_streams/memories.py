@@ -3,8 +3,10 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from rehear_streams.derived import Change, Claim, Decision, Status
@@ -97,6 +99,10 @@ class Memories:
     def __init__(self) -> None:
         self.by_id: dict[str, History] = {}
         self.by_key: dict[str, list[History]] = defaultdict(list)
+
+    def learned_after(self, cursor: str | None) -> Iterator[History]:
+        every = iter(self.by_id.values())
+        return islice(dropwhile(lambda m: m.id != cursor, every), 1, None) if cursor else every
 
     def apply(self, decision: Decision, origin: Origin) -> None:
         if decision.claim and decision.memory_id:

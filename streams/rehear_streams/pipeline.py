@@ -6,8 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from itertools import islice
 
-from cachetools import LRUCache
-
 from rehear_streams.derived import Decided, Extracted
 from rehear_streams.diagnostics import logger
 from rehear_streams.errors import ModelError, RehearError, describe
@@ -15,13 +13,13 @@ from rehear_streams.events import Event
 from rehear_streams.locks import Deadline, FairLock
 from rehear_streams.logs.sqlite import Failure, SqliteLog
 from rehear_streams.policy import Policy
+from rehear_streams.spaces import Spaces
 from rehear_streams.stages.decide import decide
 from rehear_streams.stages.extract import Logged, Models, extract
 from rehear_streams.stages.space import Space
 
 _BATCH = 128
 _BATCH_CHARACTERS = 2 << 20
-_CACHED_MEMORIES = 50_000
 _MAX_THREADS = 8
 
 
@@ -32,10 +30,7 @@ class Pipeline:
         self._log, self._lock = log, lock
         self._models, self._policy, self._generation = models, policy, generation
         self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), "rehear")
-        # A space larger than the cache counts as half of it, so that it is not folded afresh.
-        self._spaces: LRUCache[str, Space] = LRUCache(
-            _CACHED_MEMORIES, lambda s: min(len(s.memories.by_id) + 10, _CACHED_MEMORIES // 2)
-        )
+        self._spaces = Spaces(log, generation)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
@@ -111,7 +106,7 @@ class Pipeline:
             head = self._log.head("decisions", name, self._generation)
             if not (batch := self._log.candidates(name, self._generation, head, _BATCH)):
                 continue
-            space = self._take_space(name, head)
+            space = self._spaces.take(name)
             for extracted in batch:
                 try:
                     records.append(decide(space, extracted, self._policy, self._generation))
@@ -122,15 +117,7 @@ class Pipeline:
                 advanced.append(space)
         if records:
             self._log.append_derived("decisions", records)
-        # Only now is a state worth keeping: before the commit it was ahead of the log.
-        self._spaces.update((space.name, space) for space in advanced)
-
-    def _take_space(self, name: str, head: int) -> Space:
-        space = self._spaces.pop(name, None) or Space(name)
-        while space.position < head:
-            for settled in self._log.settled_in(name, self._generation, space.position, 1000):
-                space.fold(settled.extracted, settled.decided)
-        return space
+        self._spaces.keep(advanced)
 
     def _fail(
         self,

@@ -22,7 +22,8 @@ def settled_rows(batch: Iterable[Settled]) -> Rows:
             | {
                 "repeat": extracted.repeat,
                 "text": event.text,
-                "metadata": json.dumps(event.metadata, ensure_ascii=False),
+                "type": event.type,
+                "metadata": json.dumps(getattr(event, "metadata", {}), ensure_ascii=False),
                 "extractor": extracted.extractor,
                 "embedder": extracted.embedder.name,
                 "policy": decided.policy,

@@ -6,7 +6,7 @@ CREATE TABLE store.checkpoints (stream TEXT, seq BIGINT, stamp BIGINT);
 CREATE TABLE store.events (
     space TEXT, position BIGINT, repeat TEXT, id TEXT, text TEXT, session TEXT, role TEXT,
     speaker TEXT, "at" TIMESTAMPTZ, source TEXT, metadata JSON, recorded_at TIMESTAMPTZ,
-    extractor TEXT, embedder TEXT, policy TEXT, generation INTEGER
+    type TEXT, extractor TEXT, embedder TEXT, policy TEXT, generation INTEGER
 );
 
 CREATE TABLE store.decisions (
@@ -33,7 +33,7 @@ FROM store.decisions d JOIN store.events e USING (space, position);
 
 CREATE VIEW turns AS
 SELECT space, id, text, session, role, speaker, "at", source, metadata, recorded_at
-FROM store.events WHERE repeat IS NULL;
+FROM store.events WHERE repeat IS NULL AND type = 'turn_recorded';
 
 CREATE VIEW candidates AS
 SELECT space, turn_id, span_start, span_end, text, kind, subject, trust, score, importance, key,

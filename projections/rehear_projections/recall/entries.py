@@ -27,7 +27,7 @@ class Indexed(NamedTuple):
 
 def indexed(extracted: Extracted, decided: Decided) -> Indexed:
     def entry(span: Span, text: str, memory_id: str | None = None) -> Entry:
-        vector = None if span.vector is None else extracted.vectors[span.vector]
+        vector = extracted.vector_of(span)
         found_by = " ".join(terms(text))
         return Entry(span.start, span.end, text, found_by, span.trust, memory_id, vector)
 

@@ -36,6 +36,7 @@ data = click.option("--data", metavar="DIR", help="The data folder.  [env: REHEA
 model = click.option(
     "--model", metavar="NAME|DIR", help="The embedding model.  [env: REHEAR_MODEL]"
 )
+policy = click.option("--policy", metavar="FILE", help="A TOML policy.  [env: REHEAR_POLICY]")
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 space = click.option(
     "--space", "-s", required=True, envvar="REHEAR_SPACE", show_envvar=True, help="Whose memory."
@@ -53,13 +54,15 @@ def verb(name: str, words: Callable[[Any], str]) -> Callable[[Verb], click.Comma
 
     def add(function: Verb) -> click.Command:
         @functools.wraps(function)
-        def run(data: str | None, model: str | None, as_json: bool, **arguments: Any) -> None:
-            with Rehear(data, model=model) as memory:
+        def run(
+            data: str | None, model: str | None, policy: str | None, as_json: bool, **arguments: Any
+        ) -> None:
+            with Rehear(data, model=model, policy=policy) as memory:
                 result = function(memory, **arguments)
             show(result, words, as_json=as_json)
             if getattr(result, "failed", False):
                 raise SystemExit(1)
 
-        return options(data, model, as_json)(main.command(name)(run))  # type: ignore[return-value]
+        return options(data, model, policy, as_json)(main.command(name)(run))  # type: ignore[return-value]
 
     return add

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from rehear_streams.derived import START, Decided, EmbedderId, Extracted, Link, Repeat
 from rehear_streams.errors import ModelError
-from rehear_streams.events import BriefServed, Event
+from rehear_streams.events import EVENT, BriefServed, Event, TurnRecorded
 from rehear_streams.fields import Frozen
 from rehear_streams.logs.database import Database
 from rehear_streams.stages.extract import TURNS_BEFORE, Logged
@@ -26,10 +26,11 @@ _DERIVED = """(
 _SCHEMA = f"""
 CREATE TABLE events (
     position INTEGER PRIMARY KEY AUTOINCREMENT, space TEXT NOT NULL, id TEXT NOT NULL,
-    session TEXT, digest BLOB NOT NULL, repeat TEXT, body TEXT NOT NULL);
+    type TEXT NOT NULL, session TEXT, digest BLOB NOT NULL, repeat TEXT, body TEXT NOT NULL);
 CREATE INDEX events_by_space ON events (space, position);
 CREATE INDEX events_by_id ON events (space, id, digest);
-CREATE INDEX events_by_session ON events (space, session, position) WHERE repeat IS NULL;
+CREATE INDEX events_by_session ON events (space, session, position)
+    WHERE repeat IS NULL AND type = 'turn_recorded';
 CREATE TABLE candidates {_DERIVED};
 CREATE TABLE decisions {_DERIVED};
 CREATE TABLE briefs (
@@ -90,9 +91,10 @@ class SqliteLog:
                     repeats.append(sent[0] or "duplicate")
                     continue
                 repeats.append("conflict" if db.execute(same_id, turn).fetchone() else None)
+                body = event.model_dump_json()
                 position = db.execute(
-                    "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                    (*turn, event.origin.session, digest, repeats[-1], event.model_dump_json()),
+                    "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                    (*turn, event.type, event.origin.session, digest, repeats[-1], body),
                 ).lastrowid
                 _move_head(db, "events", _NO_GENERATION, event.space, position or START)
         return repeats
@@ -147,7 +149,7 @@ class SqliteLog:
         )
         previous = after
         for position, repeat, body in rows:
-            event = Event.model_validate_json(body)
+            event = EVENT.validate_json(body)
             yield Logged(event, position, previous, repeat, self._before(event, position))
             previous = position
 
@@ -198,7 +200,7 @@ class SqliteLog:
         return self._db.rows(
             "SELECT space, count(*) FILTER (WHERE repeat IS NULL),"
             " count(*) FILTER (WHERE repeat = 'conflict')"
-            " FROM events GROUP BY space"
+            " FROM events WHERE type = 'turn_recorded' GROUP BY space"
         )
 
     def note(self, name: str, value: str) -> str:
@@ -238,13 +240,13 @@ class SqliteLog:
         )
         return [Failure.parse(dict(zip(Failure.model_fields, row, strict=True))) for row in rows]
 
-    def _before(self, event: Event, position: int) -> list[Event]:
+    def _before(self, event: Event, position: int) -> list[TurnRecorded]:
         rows = self._db.rows(
             "SELECT body FROM events WHERE space = ? AND session IS ? AND position < ?"
-            " AND repeat IS NULL ORDER BY position DESC LIMIT ?",
+            " AND repeat IS NULL AND type = 'turn_recorded' ORDER BY position DESC LIMIT ?",
             (event.space, event.origin.session, position, TURNS_BEFORE),
         )
-        return [Event.model_validate_json(body) for (body,) in reversed(rows)]
+        return [TurnRecorded.model_validate_json(body) for (body,) in reversed(rows)]
 
     def _settled(self, where: str, parameters: Sequence[object]) -> list[Settled]:
         rows = self._db.batch(

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from rehear_streams.events import Origin, Statement, Turn, TurnRecorded
+from rehear_streams.policy.redact import Redact
 
 
 class Arrival(NamedTuple):
@@ -13,7 +14,12 @@ class Arrival(NamedTuple):
     at: datetime
 
 
-def admit(turn: Turn, arrival: Arrival, statement: Statement | None = None) -> TurnRecorded:
+def admit(
+    turn: Turn, arrival: Arrival, redact: Redact, statement: Statement | None = None
+) -> TurnRecorded | None:
+    """The event for the permanent log, or None for a turn that is off the record."""
+    if turn.off_record:
+        return None
     return TurnRecorded(
         space=turn.space,
         origin=Origin(

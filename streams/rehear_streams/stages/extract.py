@@ -56,7 +56,7 @@ def extract(logged: Logged, models: Models, generation: int) -> Extracted:
     turn = logged.event
     passages: Sequence[Passage] = ()
     claims: Sequence[Claim] = ()
-    if not logged.repeat:
+    if isinstance(turn, TurnRecorded) and not logged.repeat:
         passages = list(_passages(turn))
         claims = _stated(turn) or models.extractor.claims(turn, logged.before)
 
@@ -69,7 +69,8 @@ def extract(logged: Logged, models: Models, generation: int) -> Extracted:
 
     claims = [with_vector(claim, searchable(claim)) for claim in claims]
     # Assistant and tool text is most of the bytes and little of the evidence: keywords find it.
-    if turn.origin.role == "user" and not turn.statement:
+    stated = any(claim.stated for claim in claims)
+    if turn.origin.role == "user" and not stated:
         passages = [with_vector(p, turn.text[p.start : p.end]) for p in passages]
     return Extracted(
         space=turn.space,
@@ -77,7 +78,7 @@ def extract(logged: Logged, models: Models, generation: int) -> Extracted:
         position=logged.position,
         previous=logged.previous,
         event=turn,
-        extractor="stated" if turn.statement else models.extractor.name,
+        extractor="stated" if stated else models.extractor.name,
         embedder=models.embedder.id,
         repeat=logged.repeat,
         passages=tuple(passages),

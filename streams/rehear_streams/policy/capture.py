@@ -1,0 +1,10 @@
+"""The `[capture]` table."""
+
+from pydantic import Field
+
+from rehear_streams.fields import Frozen
+
+
+class Capture(Frozen):
+    min_score: float = Field(default=0.5, ge=0, le=1)
+    """A claim that scores less stays a passage."""

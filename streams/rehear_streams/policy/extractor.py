@@ -1,0 +1,7 @@
+"""The `[extractor]` table."""
+
+from rehear_streams.fields import Frozen
+
+
+class Extractor(Frozen):
+    pass

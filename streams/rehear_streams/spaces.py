@@ -1,0 +1,34 @@
+"""Decide's state for the busy spaces. It is only a cache: the log can always fold it again."""
+
+from collections.abc import Iterable
+
+from cachetools import LRUCache
+
+from rehear_streams.logs.sqlite import SqliteLog
+from rehear_streams.stages.space import Space
+
+_CACHED_MEMORIES = 50_000
+_FOLDED_AT_ONCE = 1000
+
+
+class Spaces:
+    def __init__(self, log: SqliteLog, generation: int) -> None:
+        self._log, self._generation = log, generation
+        # A space larger than the cache counts as half of it, so that it is not folded afresh.
+        self._kept: LRUCache[str, Space] = LRUCache(
+            _CACHED_MEMORIES, lambda s: min(len(s.memories.by_id) + 10, _CACHED_MEMORIES // 2)
+        )
+
+    def take(self, name: str) -> Space:
+        """The space, level with the log. It leaves the cache, since deciding puts it ahead."""
+        space = self._kept.pop(name, None) or Space(name)
+        while batch := self._log.settled_in(
+            name, self._generation, space.position, _FOLDED_AT_ONCE
+        ):
+            for settled in batch:
+                space.fold(settled.extracted, settled.decided)
+        return space
+
+    def keep(self, spaces: Iterable[Space]) -> None:
+        """Hand spaces back once the log holds all that was decided in them."""
+        self._kept.update((space.name, space) for space in spaces)

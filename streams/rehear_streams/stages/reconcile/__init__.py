@@ -1,0 +1,1 @@
+"""How a trusted claim stands to what the space already holds."""
