@@ -15,7 +15,10 @@ class Arrival(NamedTuple):
 
 
 def admit(
-    turn: Turn, arrival: Arrival, redact: Redact, statement: Statement | None = None
+    turn: Turn,
+    arrival: Arrival,
+    redact: Redact,
+    statement: Statement | None = None,  # noqa: ARG001
 ) -> TurnRecorded | None:
     """The event for the permanent log, or None for a turn that is off the record."""
     if turn.off_record:

@@ -7,7 +7,10 @@ from rehear_streams.stages.reconcile.index import ClaimIndex, Held
 
 
 def reconcile(
-    space: ClaimIndex, saying: Saying, vector: bytes | None, policy: Reconcile
+    space: ClaimIndex,
+    saying: Saying,
+    vector: bytes | None,
+    policy: Reconcile,  # noqa: ARG001
 ) -> Decision:
     claim = saying.claim
     if claim.key is not None:
