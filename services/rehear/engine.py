@@ -45,10 +45,9 @@ class Engine:
         self._log, self._runtime, self._stores = log, runtime, stores
         self._embedder, self._policy, self._timeout = embedder, policy, timeout
         self._served = ServedBriefs(log)
+        self._level_at: object = None
 
     def run(self, call: calls.Call[calls.Result]) -> calls.Result:
-        if after := getattr(call, "after", None):
-            self._runtime.check_token(after)
         result: calls.Result = getattr(self, call.name)(call)
         return result
 
@@ -56,6 +55,23 @@ class Engine:
         self._served.flush()
         self._runtime.close()
         self._log.close()
+
+    def ready(self) -> bool:
+        return self._runtime.ready()
+
+    def keep_up(self, seconds: float) -> None:
+        """A service's background step: work on what is pending, and cost little if nothing is."""
+        mark = self._log.end(), self._log.last("decisions"), self._log.last("briefs")
+        if mark == self._level_at:
+            return
+        deadline = Deadline(seconds)
+        try:
+            self._runtime.settle(
+                None, deadline, lambda: self._stores.recall.catch_up(deadline), None
+            )
+        finally:
+            self._project(Deadline(seconds))
+        self._level_at = mark
 
     def record(self, call: calls.RecordCall) -> Receipt:
         arrivals = [(turn, _arrival()) for turn in call.turns]
@@ -90,15 +106,14 @@ class Engine:
     def sync(self, call: calls.SyncCall) -> None:
         deadline = Deadline(call.timeout)
         self._served.flush()
-        self._runtime.settle(None, deadline, lambda: self._stores.recall.catch_up(deadline))
-        self._stores.recall.catch_up(deadline)
-        self._stores.audit.catch_up(deadline)
+        self._runtime.settle(None, deadline, lambda: self._stores.recall.catch_up(deadline), None)
+        self._project(deadline)
 
     def brief(self, call: calls.BriefCall) -> Brief:
         deadline = Deadline(self._timeout)
         behind = False
         try:
-            self._settle(call.space, deadline)
+            self._settle(call.space, deadline, call.after)
         except (BehindError, ModelError):
             # A model that cannot load at all is reported below, when it meets the query.
             behind = True
@@ -117,32 +132,32 @@ class Engine:
 
     def search(self, call: calls.SearchCall) -> list[Item]:
         query = self._query(call.space, call.query, call.speaker)
-        with self._index(call.space) as index:
+        with self._index(call.space, call.after) as index:
             hits = reading.relevant(index, query, _viewpoint(call))
             return [hit.item() for hit in islice(hits, call.limit)]
 
     def memories(self, call: calls.MemoriesCall) -> list[Memory]:
-        with self._index(call.space) as index:
+        with self._index(call.space, call.after) as index:
             histories = index.memories.learned_after(call.cursor)
             every = reading.memories(call.space, histories, _viewpoint(call))
             return list(islice((m for m in every if call.status in (None, m.status)), call.limit))
 
     def fact(self, call: calls.FactCall) -> Memory | None:
-        with self._index(call.space) as index:
+        with self._index(call.space, call.after) as index:
             values: list[History] = index.memories.by_key.get(call.key, [])
             held = reading.memories(call.space, reversed(values), _viewpoint(call))
             return next((memory for memory in held if memory.status == "active"), None)
 
     def why(self, call: calls.WhyCall) -> Why:
         deadline = Deadline(self._timeout)
-        self._settle(call.space, deadline)
+        self._settle(call.space, deadline, call.after)
         return self._stores.audit.why(call.space, call.memory_id, deadline)
 
     def sql(self, call: calls.SqlCall) -> list[dict[str, Any]]:
         deadline = Deadline(self._timeout)
         spaces = [call.space] if call.space else call.within
         for space in [None] if spaces is None else spaces:
-            self._settle(space, deadline)
+            self._settle(space, deadline, call.after)
         self._served.flush()
         return self._stores.audit.sql(call.query, spaces, deadline)
 
@@ -177,17 +192,21 @@ class Engine:
             spaces=spaces,
         )
 
-    def _settle(self, space: str | None, deadline: Deadline) -> None:
-        self._runtime.settle(space, deadline, lambda: None)
+    def _settle(self, space: str | None, deadline: Deadline, after: str | None) -> None:
+        self._runtime.settle(space, deadline, lambda: None, after)
+
+    def _project(self, deadline: Deadline) -> None:
+        self._stores.recall.catch_up(deadline)
+        self._stores.audit.catch_up(deadline)
 
     def _head(self, space: str) -> int:
         return self._log.head("decisions", space, self._stores.generation)
 
     @contextmanager
-    def _index(self, space: str) -> Iterator["SpaceIndex"]:
+    def _index(self, space: str, after: str | None = None) -> Iterator["SpaceIndex"]:
         """For reads that have no way to say that they are behind, and so must not be."""
         deadline = Deadline(self._timeout)
-        self._settle(space, deadline)
+        self._settle(space, deadline, after)
         head = self._head(space)
         with self._stores.recall.reading(space, deadline) as index:
             if index.position < head:

@@ -27,10 +27,17 @@ class Runtime(Protocol):
         """Return once the events are durable."""
         ...
 
-    def check_token(self, token: str) -> None: ...
+    def settle(
+        self, space: str | None, deadline: Deadline, progress: Callable[[], None], after: str | None
+    ) -> None:
+        """Return once the local log has decisions for the space's earlier writes, or for all.
 
-    def settle(self, space: str | None, deadline: Deadline, progress: Callable[[], None]) -> None:
-        """Return once the local log has decisions for all that the space, or any, holds by now."""
+        `progress` is called as more arrives. `after` is a token whose writes count too.
+        """
+        ...
+
+    def ready(self) -> bool:
+        """Whether the local log has caught up with the shared one since it was opened."""
         ...
 
     def close(self) -> None: ...
@@ -48,13 +55,20 @@ class EmbeddedRuntime:
             repeats += self._log.append(events[start : start + _EVENTS_PER_COMMIT])
         return Appended(f"{self._log_id}.{self._log.end()}", repeats)
 
-    def check_token(self, token: str) -> None:
+    def ready(self) -> bool:
+        return True
+
+    def _check(self, token: str) -> None:
         """Every read drains its space, so a token of this log needs no further waiting."""
         parts = re.fullmatch(r"(\w+)\.([0-9]{1,18})", token)
         if not parts or parts[1] != self._log_id or int(parts[2]) > self._log.end():
             raise InvalidInputError("after: must be the token of a receipt from this memory")
 
-    def settle(self, space: str | None, deadline: Deadline, progress: Callable[[], None]) -> None:
+    def settle(
+        self, space: str | None, deadline: Deadline, progress: Callable[[], None], after: str | None
+    ) -> None:
+        if after:
+            self._check(after)
         behind = [space] if space else self._log.pending(self._generation, self._log.end())
         targets = {name: self._log.head("events", name) for name in behind}
         self._pipeline.drain(targets, deadline, progress)

@@ -17,8 +17,8 @@ class Arrival(NamedTuple):
 def admit(
     turn: Turn,
     arrival: Arrival,
-    redact: Redact,
-    statement: Statement | None = None,  # noqa: ARG001
+    redact: Redact,  # noqa: ARG001
+    statement: Statement | None = None,
 ) -> TurnRecorded | None:
     """The event for the permanent log, or None for a turn that is off the record."""
     if turn.off_record:

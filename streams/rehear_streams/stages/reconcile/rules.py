@@ -9,7 +9,7 @@ from rehear_streams.stages.reconcile.index import ClaimIndex, Held
 def reconcile(
     space: ClaimIndex,
     saying: Saying,
-    vector: bytes | None,
+    vector: bytes | None,  # noqa: ARG001
     policy: Reconcile,  # noqa: ARG001
 ) -> Decision:
     claim = saying.claim
