@@ -1,7 +1,10 @@
-"""The `[redact]` table."""
+"""The `[redact]` table. Credentials and card numbers are always redacted."""
 
 from rehear_streams.fields import Frozen
 
 
 class Redact(Frozen):
-    pass
+    emails: bool = False
+    """Redact e-mail addresses too."""
+    phones: bool = False
+    """Redact phone numbers too."""

@@ -1,9 +1,11 @@
-"""Admit: a valid turn becomes an event."""
+"""Admit: a valid turn becomes an event, less its secrets."""
 
 from datetime import datetime
 from typing import NamedTuple
 
 from rehear_streams.events import Origin, Statement, Turn, TurnRecorded
+from rehear_streams.language.secret_labels import names_a_secret
+from rehear_streams.language.secrets import MARKER, redacted, redacted_json
 from rehear_streams.policy.redact import Redact
 
 
@@ -17,12 +19,13 @@ class Arrival(NamedTuple):
 def admit(
     turn: Turn,
     arrival: Arrival,
-    redact: Redact,  # noqa: ARG001
+    redact: Redact,
     statement: Statement | None = None,
 ) -> TurnRecorded | None:
     """The event for the permanent log, or None for a turn that is off the record."""
     if turn.off_record:
         return None
+    is_secret = statement and statement.key and names_a_secret(statement.key)
     return TurnRecorded(
         space=turn.space,
         origin=Origin(
@@ -30,11 +33,11 @@ def admit(
             session=turn.session,
             role=turn.role,
             speaker=turn.speaker,
-            source=turn.source,
+            source=turn.source and redacted(turn.source, redact),
             at=turn.at or arrival.at,
             recorded_at=arrival.at,
         ),
-        text=turn.text,
-        metadata=turn.metadata,
+        text=MARKER if is_secret else redacted(turn.text, redact),
+        metadata=redacted_json(turn.metadata, redact),
         statement=statement,
     )
