@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from commandline import CommandLine
 from rehear import Rehear
 
 settings.register_profile(
@@ -35,3 +36,8 @@ def folder(tmp_path):
 def memory(folder):
     with Rehear(folder) as opened:
         yield opened
+
+
+@pytest.fixture
+def rehear(folder):
+    return CommandLine(folder)

@@ -17,6 +17,8 @@ class _Marker(BaseModel):
 class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().absolute()
+        if "?" in str(self.path):
+            raise StoreError(f"DuckDB cannot use a path with a question mark: rename {self.path}")
         self.log = self.path / "log.sqlite"
         marker = self.path / "rehear.json"
         try:
