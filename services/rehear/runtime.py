@@ -43,6 +43,10 @@ class Runtime(Protocol):
     def close(self) -> None: ...
 
 
+def foreign_token() -> InvalidInputError:
+    return InvalidInputError("after: must be the token of a receipt from this memory")
+
+
 class EmbeddedRuntime:
     def __init__(self, log: SqliteLog, pipeline: Pipeline, generation: int) -> None:
         self._log, self._pipeline, self._generation = log, pipeline, generation
@@ -62,7 +66,7 @@ class EmbeddedRuntime:
         """Every read drains its space, so a token of this log needs no further waiting."""
         parts = re.fullmatch(r"(\w+)\.([0-9]{1,18})", token)
         if not parts or parts[1] != self._log_id or int(parts[2]) > self._log.end():
-            raise InvalidInputError("after: must be the token of a receipt from this memory")
+            raise foreign_token()
 
     def settle(
         self, space: str | None, deadline: Deadline, progress: Callable[[], None], after: str | None

@@ -23,11 +23,12 @@ _DERIVED = """(
     seq INTEGER PRIMARY KEY AUTOINCREMENT, stamp INTEGER NOT NULL DEFAULT (random()),
     generation INTEGER NOT NULL, space TEXT NOT NULL, position INTEGER NOT NULL,
     body TEXT NOT NULL, UNIQUE (generation, space, position))"""
-_SCHEMA = f"""
+SCHEMA = f"""
 CREATE TABLE events (
-    position INTEGER PRIMARY KEY AUTOINCREMENT, space TEXT NOT NULL, id TEXT NOT NULL,
-    type TEXT NOT NULL, session TEXT, digest BLOB NOT NULL, repeat TEXT, body TEXT NOT NULL);
-CREATE INDEX events_by_space ON events (space, position);
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER NOT NULL, space TEXT NOT NULL,
+    id TEXT NOT NULL, type TEXT NOT NULL, session TEXT, digest BLOB NOT NULL, repeat TEXT,
+    body TEXT NOT NULL);
+CREATE UNIQUE INDEX events_by_space ON events (space, position);
 CREATE INDEX events_by_id ON events (space, id, digest);
 CREATE INDEX events_by_session ON events (space, session, position)
     WHERE repeat IS NULL AND type = 'turn_recorded';
@@ -74,29 +75,21 @@ class Failure(Frozen):
 
 class SqliteLog:
     def __init__(self, path: Path) -> None:
-        self._db = Database(path, _SCHEMA)
+        self._db = Database(path, SCHEMA, "embedded log")
 
     def close(self) -> None:
         self._db.close()
 
     def append(self, events: Iterable[Event]) -> list[Repeat | None]:
         """Durable on return. An exact repeat is dropped; one with other text is kept, marked."""
-        repeats: list[Repeat | None] = []
         with self._db.transaction() as db:
+            last = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'events'").fetchone()
+            position = last[0] + 1 if last else 1
+            repeats = []
             for event in events:
-                turn = (event.space, event.origin.id)
-                digest = hashlib.blake2b(event.text.encode(), digest_size=16).digest()
-                same_id = "SELECT repeat FROM events WHERE space = ? AND id = ?"
-                if sent := db.execute(same_id + " AND digest = ?", (*turn, digest)).fetchone():
-                    repeats.append(sent[0] or "duplicate")
-                    continue
-                repeats.append("conflict" if db.execute(same_id, turn).fetchone() else None)
-                body = event.model_dump_json()
-                position = db.execute(
-                    "INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-                    (*turn, event.type, event.origin.session, digest, repeats[-1], body),
-                ).lastrowid
-                _move_head(db, "events", _NO_GENERATION, event.space, position or START)
+                held_at, repeat = add_event(db, event, position, seq=position)
+                repeats.append(repeat)
+                position += held_at == position
         return repeats
 
     def append_derived(self, stream: Stream, records: Iterable[Link]) -> None:
@@ -105,35 +98,28 @@ class SqliteLog:
             for record in records:
                 chain = (record.generation, record.space)
                 head = db.execute(_HEAD, (stream, *chain)).fetchone()
-                if record.previous != (head[0] if head else START):
-                    continue
-                db.execute(
-                    f"INSERT INTO {stream} (generation, space, position, body) VALUES (?, ?, ?, ?)",
-                    (*chain, record.position, record.model_dump_json()),
-                )
-                _move_head(db, stream, *chain, record.position)
+                if record.previous == (head[0] if head else START):
+                    add_link(db, stream, *chain, record.position, record.model_dump_json())
 
     def append_briefs(self, briefs: Iterable[BriefServed]) -> None:
         with self._db.transaction() as db:
-            db.executemany(
-                "INSERT INTO briefs (space, body) VALUES (?, ?)",
-                ((brief.space, brief.model_dump_json()) for brief in briefs),
-            )
+            for brief in briefs:
+                add_brief(db, brief)
 
     def end(self) -> int:
-        """The position of the last event in any space."""
-        return int(self._db.rows("SELECT coalesce(max(position), 0) FROM events")[0][0])
+        """How far this file's events go, in all spaces. Embedded, it is the last position."""
+        return int(self._db.rows("SELECT coalesce(max(seq), 0) FROM events")[0][0])
 
     def head(self, stream: Stream, space: str, generation: int = _NO_GENERATION) -> int:
         rows = self._db.rows(_HEAD, (stream, generation, space))
         return int(rows[0][0]) if rows else START
 
     def pending(self, generation: int, until: int, stream: Stream = "decisions") -> dict[str, int]:
-        """For each space that is behind, how many events up to `until` the stream lacks."""
+        """For each space that is behind, how many events up to an `end()` the stream lacks."""
         rows = self._db.rows(
             """SELECT recorded.space, (
                    SELECT count(*) FROM events WHERE space = recorded.space
-                   AND position > coalesce(done.position, ?) AND position <= ?)
+                   AND position > coalesce(done.position, ?) AND seq <= ?)
                FROM heads recorded LEFT JOIN heads done
                    ON (done.stream, done.generation, done.space) = (?, ?, recorded.space)
                WHERE recorded.stream = 'events' AND recorded.position IS NOT done.position""",
@@ -207,8 +193,7 @@ class SqliteLog:
         """A fact about the whole log. The first value given for a name stays, and is returned."""
         query = "SELECT value FROM notes WHERE name = ?"
         if not self._db.rows(query, (name,)):
-            with self._db.transaction() as db:
-                db.execute("INSERT OR IGNORE INTO notes VALUES (?, ?)", (name, value))
+            self._offer_note(name, value)
         return str(self._db.rows(query, (name,))[0][0])
 
     def insist_on(self, embedder: EmbedderId) -> None:
@@ -216,29 +201,36 @@ class SqliteLog:
         kept = EmbedderId.model_validate_json(self.note("embedder", embedder.model_dump_json()))
         if kept.fingerprint != embedder.fingerprint:
             raise ModelError(
-                f"this folder's vectors were made by {kept.name}, and {embedder.name} has other "
-                "weights; use the first model, or a new folder"
+                f"this log's vectors were made by {kept.name}, and {embedder.name} has other "
+                "weights; use the first model, or a new folder or topic prefix"
             )
 
     def record_failure(self, failure: Failure, position: int) -> None:
         with self._db.transaction() as db:
-            db.execute(
-                """INSERT OR REPLACE INTO failures VALUES
-                   (:space, :position, :turn_id, :stage, :error, :at, 1 + coalesce(
-                    (SELECT attempts FROM failures WHERE space = :space AND position = :position),
-                    0))""",
-                failure.model_dump(mode="json") | {"position": position},
-            )
+            add_failure(db, self._counted(failure, position), position)
 
-    def failures(self, generation: int) -> list[Failure]:
-        """The failures that have not been overcome since."""
+    def failures(self, generation: int, space: str | None = None) -> list[Failure]:
+        """The failures that have not been overcome since, in one space or in all."""
         rows = self._db.rows(
-            f"""SELECT {", ".join(Failure.model_fields)} FROM failures f WHERE NOT EXISTS (
-                SELECT 1 FROM decisions
-                WHERE generation = ? AND space = f.space AND position = f.position)""",
-            (generation,),
+            f"""SELECT {", ".join(Failure.model_fields)} FROM failures f
+                WHERE {"f.space = ?2" if space else "?2 IS NULL"} AND NOT EXISTS (
+                    SELECT 1 FROM decisions
+                    WHERE generation = ?1 AND space = f.space AND position = f.position)
+                AND NOT (stage = 'extract' AND EXISTS (
+                    SELECT 1 FROM candidates
+                    WHERE generation = ?1 AND space = f.space AND position = f.position))""",
+            (generation, space),
         )
         return [Failure.parse(dict(zip(Failure.model_fields, row, strict=True))) for row in rows]
+
+    def _offer_note(self, name: str, value: str) -> None:
+        with self._db.transaction() as db:
+            add_note(db, name, value)
+
+    def _counted(self, failure: Failure, position: int) -> Failure:
+        query = "SELECT attempts FROM failures WHERE space = ? AND position = ?"
+        earlier = self._db.rows(query, (failure.space, position))
+        return failure.model_copy(update={"attempts": earlier[0][0] + 1 if earlier else 1})
 
     def _before(self, event: Event, position: int) -> list[TurnRecorded]:
         rows = self._db.rows(
@@ -265,6 +257,56 @@ class SqliteLog:
 
 
 _HEAD = "SELECT position FROM heads WHERE stream = ? AND generation = ? AND space = ?"
+
+
+def add_event(
+    db: sqlite3.Connection, event: Event, position: int, seq: int | None = None
+) -> tuple[int, Repeat | None]:
+    """Where the event stands (earlier, for an exact repeat), and whether its id was taken."""
+    turn = (event.space, event.origin.id)
+    digest = hashlib.blake2b(event.text.encode(), digest_size=16).digest()
+    same_id = (
+        "SELECT position, repeat FROM events INDEXED BY events_by_id WHERE space = ? AND id = ?"
+    )
+    repeat: Repeat | None = None
+    if db.execute(same_id, turn).fetchone():
+        if sent := db.execute(same_id + " AND digest = ?", (*turn, digest)).fetchone():
+            return sent[0], sent[1] or "duplicate"
+        repeat = "conflict"
+    body = event.model_dump_json()
+    db.execute(
+        "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (seq, position, *turn, event.type, event.origin.session, digest, repeat, body),
+    )
+    _move_head(db, "events", _NO_GENERATION, event.space, position)
+    return position, repeat
+
+
+def add_link(
+    db: sqlite3.Connection, stream: Stream, generation: int, space: str, position: int, body: str
+) -> None:
+    db.execute(
+        f"INSERT INTO {stream} (generation, space, position, body) VALUES (?, ?, ?, ?)",
+        (generation, space, position, body),
+    )
+    _move_head(db, stream, generation, space, position)
+
+
+def add_brief(db: sqlite3.Connection, brief: BriefServed) -> int:
+    row = (brief.space, brief.model_dump_json())
+    return db.execute("INSERT INTO briefs (space, body) VALUES (?, ?)", row).lastrowid or 0
+
+
+def add_note(db: sqlite3.Connection, name: str, value: str) -> None:
+    db.execute("INSERT OR IGNORE INTO notes VALUES (?, ?)", (name, value))
+
+
+def add_failure(db: sqlite3.Connection, failure: Failure, position: int) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO failures"
+        " VALUES (:space, :position, :turn_id, :stage, :error, :at, :attempts)",
+        failure.model_dump(mode="json") | {"position": position},
+    )
 
 
 def _move_head(

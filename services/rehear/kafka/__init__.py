@@ -1,0 +1,1 @@
+"""Rehear over Kafka: the service runtime, its wiring and the migration."""

@@ -1,0 +1,124 @@
+"""The runtime of a service on Kafka: it publishes events, and waits for the workers."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+
+from rehear.runtime import Appended, foreign_token
+from rehear_streams.errors import BehindError, ModelError, RehearError
+from rehear_streams.events import Event
+from rehear_streams.kafka.broker import UnreachableError
+from rehear_streams.kafka.following import FollowingLog
+from rehear_streams.kafka.records import Place
+from rehear_streams.locks import Deadline
+from rehear_streams.logs.sqlite import Failure
+
+_ASKING_SECONDS = 2
+_ADMISSION_POLL_SECONDS = 0.02
+_PROGRESS_SECONDS = 1
+
+
+class KafkaRuntime:
+    """A read asks Kafka where its partition ends, so it sees every write acknowledged before it.
+
+    That holds whichever instance took the write, so a token need only name the log.
+    """
+
+    def __init__(self, log: FollowingLog, generation: int, resources: ExitStack) -> None:
+        self._log, self._generation, self._resources = log, generation, resources
+
+    def append(self, events: Sequence[Event]) -> Appended:
+        return Appended(f"{self._log.layout.id}.0", self._log.append(events))
+
+    def ready(self) -> bool:
+        return self._log.ready()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def settle(
+        self, space: str | None, deadline: Deadline, progress: Callable[[], None], after: str | None
+    ) -> None:
+        log = self._log
+        if after and not re.fullmatch(rf"{log.layout.id}\.[0-9]{{1,18}}", after):
+            raise foreign_token()
+        if space:
+            log.reach(
+                self._ask(log.broker.ends, [log.place_of("events", space)], deadline), deadline
+            )
+            self._decided([space], [], deadline, progress)
+            return
+        stale = log.failures(self._generation)
+        self._admitted(deadline)
+        places = log.layout.places("events", "briefs")
+        log.reach(self._ask(log.broker.ends, places, deadline, patient=True), deadline)
+        self._decided(log.pending(self._generation, log.end()), stale, deadline, progress)
+
+    def _admitted(self, deadline: Deadline) -> None:
+        """Admit trims `turns` behind itself, so a partition's start is how far it has come."""
+        broker = self._log.broker
+        ends = self._ask(broker.ends, self._log.layout.places("turns"), deadline, patient=True)
+        while ends := {place: end for place, end in ends.items() if end}:
+            starts = self._ask(broker.starts, ends, deadline, patient=True)
+            if not (ends := {place: end for place, end in ends.items() if starts[place] < end}):
+                return
+            deadline.check()
+            time.sleep(_ADMISSION_POLL_SECONDS)
+
+    def _decided(
+        self,
+        spaces: Iterable[str],
+        stale: list[Failure],
+        deadline: Deadline,
+        progress: Callable[[], None],
+    ) -> None:
+        """A failure ends the wait for its own space, unless it is one of the `stale`."""
+        log, generation = self._log, self._generation
+        waiting = [(space, log.head("events", space)) for space in spaces]
+        failed: list[Failure] = []
+        quiet = Deadline(_PROGRESS_SECONDS)
+
+        def done() -> bool:
+            nonlocal quiet
+            while waiting:
+                space, target = waiting[-1]
+                if log.head("decisions", space, generation) < target:
+                    held = [f for f in log.failures(generation, space) if f not in stale]
+                    if not held:
+                        break
+                    failed.extend(held)
+                waiting.pop()
+            if waiting and not quiet.left:
+                progress()
+                quiet = Deadline(_PROGRESS_SECONDS)
+            return not waiting
+
+        log.wait(done, deadline)
+        if failed:
+            raise _as_error(failed[0])
+
+    @staticmethod
+    def _ask(
+        question: Callable[[Iterable[Place], float], dict[Place, int]],
+        places: Iterable[Place],
+        deadline: Deadline,
+        *,
+        patient: bool = False,
+    ) -> dict[Place, int]:
+        """With Kafka away, a brief should say soon that it may be behind. A sync waits it out."""
+        while True:
+            try:
+                return question(places, _ASKING_SECONDS)
+            except UnreachableError as error:
+                if not (patient and deadline.left):
+                    raise BehindError(str(error)) from error
+                time.sleep(_ADMISSION_POLL_SECONDS)
+
+
+def _as_error(failure: Failure) -> RehearError:
+    kind = ModelError if failure.stage == "extract" else RehearError
+    return kind(
+        f"turn {failure.turn_id} is recorded and stays pending, because {failure.stage} failed: "
+        + failure.error
+    )

@@ -1,0 +1,1 @@
+"""The log on Apache Kafka, and the Faust workers that run the stages over it."""

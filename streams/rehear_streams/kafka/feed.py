@@ -1,0 +1,99 @@
+"""Reading partitions in order from given offsets, outside any consumer group."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from aiokafka.errors import OffsetOutOfRangeError
+
+from rehear_streams.errors import StoreError
+from rehear_streams.kafka.broker import PATIENCE, Broker, UnreachableError
+from rehear_streams.kafka.records import Place, Record
+from rehear_streams.locks import Deadline
+
+_RECORDS_AT_ONCE = 2000
+_POLL_MILLISECONDS = 200
+
+
+class Stretch(NamedTuple):
+    """All that a partition holds from where the reader stood up to `end`. Offsets may skip."""
+
+    records: list[Record]
+    end: int
+
+
+class GoneError(StoreError):
+    """A partition does not hold the offset that was asked for."""
+
+
+class Feed:
+    def __init__(self, broker: Broker, offsets: Mapping[Place, int]) -> None:
+        self._broker = broker
+        self._offsets = dict(offsets)
+        self._places = {broker.address(place): place for place in offsets}
+        broker.run(self._open())
+
+    def poll(self, held: frozenset[Place] = frozenset()) -> dict[Place, Stretch]:
+        """What has arrived, after a short wait. Nothing more is fetched for the `held` places."""
+        try:
+            return self._broker.run(self._poll(held))
+        except OffsetOutOfRangeError as error:
+            raise GoneError(
+                f"Kafka no longer holds records that it had ({error}), so a topic was cut or made "
+                "anew; restore it, or delete the data folder's mirrors to accept the loss"
+            ) from None
+
+    def close(self) -> None:
+        with suppress(UnreachableError):
+            self._broker.run(self._consumer.stop(), 2)
+
+    async def _open(self) -> None:
+        self._consumer = self._broker.consumer()
+        try:
+            await self._consumer.start()
+        except BaseException:
+            await self._consumer.stop()
+            raise
+        self._consumer.assign(list(self._places))
+        for address, place in self._places.items():
+            self._consumer.seek(address, self._offsets[place])
+
+    async def _poll(self, held: frozenset[Place]) -> dict[Place, Stretch]:
+        paused = {self._broker.address(place) for place in held}
+        self._consumer.resume(*self._consumer.paused() - paused)
+        self._consumer.pause(*paused)
+        fetched = await self._consumer.getmany(
+            timeout_ms=_POLL_MILLISECONDS, max_records=_RECORDS_AT_ONCE
+        )
+        stretches = {}
+        for address, place in self._places.items():
+            # The position also passes transaction markers, which come as no record.
+            end = await self._consumer.position(address)
+            if end > self._offsets[place]:
+                stretches[place] = Stretch([Record.of(m) for m in fetched.get(address, ())], end)
+                self._offsets[place] = end
+        return stretches
+
+
+def read(
+    broker: Broker, starts: Mapping[Place, int], ends: Mapping[Place, int]
+) -> Iterator[tuple[Place, Stretch]]:
+    """Each place from its start until its end is passed."""
+    if not (short := {place: starts[place] for place in ends if starts[place] < ends[place]}):
+        return
+    with closing(Feed(broker, short)) as feed:
+        done: frozenset[Place] = frozenset()
+        stall = Deadline(PATIENCE)
+        while len(done) < len(short):
+            for place, stretch in feed.poll(done).items():
+                yield place, stretch
+                done |= {place} if stretch.end >= ends[place] else set()
+                stall = Deadline(PATIENCE)
+            if not stall.left:
+                raise stalled(broker)
+
+
+def stalled(broker: Broker) -> UnreachableError:
+    return UnreachableError(
+        f"Kafka at {broker.settings.servers} stopped sending; check that it runs"
+    )

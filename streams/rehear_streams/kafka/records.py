@@ -1,0 +1,76 @@
+"""What travels on the topics, as the rest of the package sees it."""
+
+import hashlib
+import json
+from typing import Any, Literal, NamedTuple
+
+from rehear_streams.fields import Frozen
+from rehear_streams.logs.sqlite import Failure
+
+Topic = Literal[
+    "turns", "events", "candidates", "decisions", "briefs", "notes", "failures", "dead-letters"
+]
+
+HEADER = "rehear"
+"""Marks the records that Rehear wrote. On a derived record it holds the `Label`."""
+MAX_TURN_BYTES = 8 << 20
+"""JSON can spend six bytes on each of a turn's own."""
+MAX_RECORD_BYTES = 32 << 20
+
+
+class Place(NamedTuple):
+    topic: Topic
+    partition: int
+
+
+class Record(NamedTuple):
+    key: bytes | None
+    value: bytes | None
+    label: bytes | None = None
+    offset: int = -1
+    timestamp: int = 0
+
+    @classmethod
+    def of(cls, message: Any) -> "Record":
+        """From a message of aiokafka's or of Faust's."""
+        label = dict(message.headers).get(HEADER)
+        # Faust gives seconds, as a float.
+        stamp = message.timestamp
+        milliseconds = round(stamp * 1000) if isinstance(stamp, float) else stamp
+        return cls(message.key, message.value, label, message.offset, milliseconds)
+
+
+class Label(NamedTuple):
+    """A derived record's place in its chain, so that a mirror need not parse the record."""
+
+    space: str
+    generation: int
+    position: int
+    follows: str | None
+    """The key of its predecessor. Two workers may both write a position, but never one key."""
+
+    def encoded(self) -> bytes:
+        return json.dumps(self._asdict(), separators=(",", ":")).encode()
+
+    @classmethod
+    def decoded(cls, header: bytes) -> "Label":
+        return cls(**json.loads(header))
+
+
+class Note(Frozen):
+    name: str
+    value: str
+
+
+class Setback(Frozen):
+    position: int
+    failure: Failure
+
+
+def digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def partition_of(space: str, partitions: int) -> int:
+    """Fixed for good: a space's order is the order of its one partition."""
+    return int(digest(space), 16) % partitions
