@@ -1,0 +1,79 @@
+"""Whether a grant allows a call. What cannot be shown to be allowed is refused."""
+
+from typing import Any, TypeVar, get_args
+
+from rehear import calls
+from rehear.http.errors import AccessError
+from rehear.http.keys import Access, Cap, Grant
+from rehear_streams.events import Turn
+from rehear_streams.fields import Role
+
+_CallT = TypeVar("_CallT", bound=calls.Call[Any])
+
+_LEVELS: tuple[Access, ...] = get_args(Access)
+_AUTHORITY: tuple[Role, ...] = ("tool", "assistant", "user", "system")
+_SPEAK_ONLY_THROUGH_TURNS = (calls.RecordCall, calls.RememberCall)
+_ANYONE_MAY_STATE = {"key"}
+
+
+def permitted(call: _CallT, grant: Grant) -> _CallT:
+    """The call as this grant may make it: narrowed to its spaces, and with its role filled in."""
+    if _LEVELS.index(call.access) > _LEVELS.index(grant.access):
+        raise AccessError(
+            f"{call.name} needs a key with {call.access} access, and this one has {grant.access}"
+        )
+    if grant.spaces is not None:
+        call = _confined(call, grant.spaces)
+    if grant.role is not None and call.access != "read":
+        call = _capped(call, grant.role)
+    return call
+
+
+def _confined(call: _CallT, spaces: tuple[str, ...]) -> _CallT:
+    fields = dict(call)
+    named = {turn.space for value in fields.values() for turn in _turns_in(value)}
+    named.update(fields.get("within") or ())
+    if fields.get("space") is not None:
+        named.add(fields["space"])
+    if not named.issubset(spaces):
+        raise AccessError("space: is not one of this key's spaces")
+    if "within" in fields and fields["within"] is None:
+        return call.model_copy(update={"within": list(spaces)})
+    if named or "within" in fields or isinstance(call, calls.RecordCall):
+        return call
+    raise AccessError(f"{call.name} bears on every space, and this key is limited to some")
+
+
+def _capped(call: _CallT, cap: Cap) -> _CallT:
+    if cap != "user":
+        _refuse_the_users_say(call, cap)
+    lowered: dict[str, Turn | list[Turn]] = {}
+    for field, value in call:
+        if turns := [_spoken_under(turn, cap) for turn in _turns_in(value)]:
+            lowered[field] = turns[0] if isinstance(value, Turn) else turns
+    return call.model_copy(update=lowered)
+
+
+def _refuse_the_users_say(call: calls.Call[Any], cap: Cap) -> None:
+    """Commands, pins and expiry decide what the user's own memory holds and shows first."""
+    if not isinstance(call, _SPEAK_ONLY_THROUGH_TURNS):
+        raise AccessError(f"{call.name} speaks for the user, and this key is capped at {cap}")
+    if isinstance(call, calls.RememberCall):
+        stated = call.statement.model_dump(exclude_defaults=True, exclude=_ANYONE_MAY_STATE)
+        if stated:
+            raise AccessError(
+                f"{', '.join(stated)}: only the user may set this, and this key is capped at {cap}"
+            )
+
+
+def _spoken_under(turn: Turn, cap: Cap) -> Turn:
+    if "role" not in turn.model_fields_set:
+        return turn.model_copy(update={"role": cap})
+    if _AUTHORITY.index(turn.role) > _AUTHORITY.index(cap):
+        raise AccessError(f"role: this key is capped at {cap}, so it cannot speak as {turn.role}")
+    return turn
+
+
+def _turns_in(value: object) -> list[Turn]:
+    values = value if isinstance(value, list | tuple) else [value]
+    return [each for each in values if isinstance(each, Turn)]

@@ -1,0 +1,112 @@
+"""The routes: one for each call, and those that an operator watches."""
+
+import time
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Any
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.exceptions import HTTPException
+
+from rehear import calls
+from rehear.engine import Engine
+from rehear.http import bodies, openapi, wire
+from rehear.http.access import permitted
+from rehear.http.errors import Fault
+from rehear.http.guard import Gate, Guard, explained, refusal
+from rehear.http.keeper import Keeper
+from rehear.http.metrics import Metrics
+from rehear_streams.errors import InvalidInputError
+
+_THREADS_PER_ROUTE = 32
+_KEYLESS: dict[str, Any] = {"security": []}
+
+
+def create_app(engine: Engine, keeper: Keeper, gate: Gate, timeout: float) -> FastAPI:
+    """Whatever is mounted on the app is behind the guard, and has its grant in `request.auth`."""
+    app = FastAPI(
+        title="Rehear",
+        summary="Long-term memory for AI agents, kept as an event log",
+        version=version("rehear"),
+        # FastAPI's own pages load their scripts from other sites.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers={HTTPException: _no_such_route},
+    )
+    app.add_middleware(Guard, gate=gate)
+    metrics = Metrics()
+    for kind in calls.CALLS:
+        route = _route(kind, engine, metrics, timeout)
+        app.add_route(wire.path_of(kind), route, ["POST"], include_in_schema=False)
+    _add_operators_routes(app, engine, keeper, metrics)
+    document = openapi.with_calls(app.openapi(), calls.CALLS)
+    app.openapi = lambda: document  # type: ignore[method-assign]
+    return app
+
+
+def _route(
+    kind: type[calls.Call[Any]], engine: Engine, metrics: Metrics, timeout: float
+) -> Callable[[Request], Awaitable[Response]]:
+    # Threads of its own, so that a queue of slow queries or syncs keeps no brief or write waiting.
+    threads = CapacityLimiter(_THREADS_PER_ROUTE)
+
+    def answer(request: Request, body: bytes) -> Response:
+        try:
+            call = permitted(bodies.call_in(body, kind), request.auth)
+            _wait(request, timeout)
+            result = engine.run(call)
+            return bodies.response_to(call, result, request.headers.get("accept", ""))
+        except Exception as error:
+            return refusal(explained(error))
+
+    async def route(request: Request) -> Response:
+        began = time.perf_counter()
+        response = await to_thread.run_sync(
+            answer, request, await request.body(), limiter=threads, abandon_on_cancel=True
+        )
+        metrics.count(kind.name, int(response.status_code), time.perf_counter() - began)
+        return response
+
+    return route
+
+
+def _add_operators_routes(app: FastAPI, engine: Engine, keeper: Keeper, metrics: Metrics) -> None:
+    scrapes = CapacityLimiter(_THREADS_PER_ROUTE)
+
+    @app.get("/healthz", operation_id="healthz", openapi_extra=_KEYLESS)
+    async def healthz() -> dict[str, str]:
+        """The process is alive."""
+        return {"status": "ok"}
+
+    @app.get("/readyz", operation_id="readyz", openapi_extra=_KEYLESS)
+    def readyz() -> JSONResponse:
+        """200 once the model is loaded and the stores have caught up with the log, else 503."""
+        reason = keeper.waiting_for()
+        return JSONResponse({"status": reason or "ok"}, 503 if reason else 200)
+
+    @app.get("/metrics", operation_id="metrics", response_class=PlainTextResponse)
+    async def scrape(request: Request) -> Response:
+        """Figures for Prometheus, over the key's spaces."""
+        call = permitted(calls.StatusCall(), request.auth)
+        status = await to_thread.run_sync(engine.run, call, limiter=scrapes, abandon_on_cancel=True)
+        text = metrics.text(status, with_traffic=request.auth.spaces is None)
+        return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _wait(request: Request, limit: float) -> float:
+    try:
+        if (seconds := float(request.headers.get(wire.TIMEOUT_HEADER, limit))) >= 0:
+            return min(seconds, limit)
+    except ValueError:
+        pass
+    raise InvalidInputError(f"{wire.TIMEOUT_HEADER}: must be a number of seconds")
+
+
+async def _no_such_route(_request: Request, error: HTTPException) -> Response:
+    message = f"{error.detail}: a call is POST /v1/NAME, and GET /openapi.json lists them"
+    fault = Fault(error="RehearError", message=message)
+    return JSONResponse(fault.model_dump(), error.status_code, error.headers)

@@ -1,0 +1,48 @@
+"""A request's body as a call, and a call's result as a response."""
+
+from typing import Any
+
+from pydantic_core import from_json, to_json
+from starlette.responses import Response
+
+from rehear import calls
+from rehear.http import typed_rows, wire
+from rehear.http.errors import TooLargeError
+from rehear_streams.errors import InvalidInputError
+
+_MAX_FIELDS = 100
+
+
+def call_in(body: bytes, kind: type[calls.Call[Any]]) -> calls.Call[Any]:
+    """Validated as the Python API validates it, so a mistake reads the same at both doors."""
+    try:
+        fields = from_json(body or b"{}", allow_inf_nan=False)
+    except ValueError as error:
+        raise InvalidInputError(f"the body is not JSON: {error}") from None
+    if not isinstance(fields, dict):
+        raise InvalidInputError("the body must be a JSON object")
+    _refuse_a_flood(fields)
+    call = kind.parse(fields)
+    if isinstance(call, calls.RememberCall) and call.statement.corrects:
+        raise InvalidInputError("statement.corrects: no such field")
+    return call
+
+
+def response_to(call: calls.Call[Any], result: Any, accept: str) -> Response:
+    if isinstance(call, calls.SqlCall) and accept == typed_rows.MEDIA_TYPE:
+        return Response(to_json(typed_rows.tagged(result)), media_type=accept)
+    body = to_json(result, bytes_mode="base64", inf_nan_mode="strings")
+    return Response(body, media_type="application/json")
+
+
+def _refuse_a_flood(fields: dict[str, Any]) -> None:
+    """Validation describes every fault, and a few megabytes can hold millions of them."""
+    objects: list[Any] = [fields]
+    for value in fields.values():
+        if isinstance(value, list) and len(value) > wire.MAX_TURNS:
+            raise TooLargeError(
+                f"a list is over the limit of {wire.MAX_TURNS:,} items; split it into several calls"
+            )
+        objects += value if isinstance(value, list) else [value]
+    if any(isinstance(each, dict) and len(each) > _MAX_FIELDS for each in objects):
+        raise InvalidInputError("the body has fields that the call does not; see /openapi.json")

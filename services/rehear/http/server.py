@@ -1,0 +1,82 @@
+"""Running the service until it is told to stop."""
+
+import os
+import signal
+import socket
+import sys
+
+import uvicorn
+
+from rehear.engine import Engine
+from rehear.http import wire
+from rehear.http.app import create_app
+from rehear.http.guard import Gate
+from rehear.http.keeper import Keeper
+from rehear.http.keys import KeyFile
+from rehear_streams.errors import InvalidInputError, RehearError
+
+_SHORTEST_ADMIN_KEY = 24
+_MAX_CONNECTIONS = 1000
+_KEEP_ALIVE_SECONDS = 75
+"""Longer than clients and proxies keep an idle connection, so they never reuse a closing one."""
+_DRAIN_SECONDS = 5
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address[:2], family=family)
+    except (OSError, UnicodeError) as error:
+        cause = os.strerror(n) if (n := getattr(error, "errno", 0) or 0) > 0 else "no such host"
+        raise RehearError(
+            f"cannot listen on {host}, port {port}: {cause}; choose another --host or --port"
+        ) from error
+    # Otherwise a response's body waits 40 ms for the acknowledgement of its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def gate_for(address: str, keys: KeyFile, admin_key: str | None) -> Gate:
+    if admin_key and not (
+        wire.KEY_SHAPE.fullmatch(admin_key) and len(admin_key) >= _SHORTEST_ADMIN_KEY
+    ):
+        raise InvalidInputError(
+            f"REHEAR_ADMIN_KEY: must be {_SHORTEST_ADMIN_KEY} or more random characters with no "
+            "spaces, as from `openssl rand -hex 32`"
+        )
+    loopback = wire.is_loopback(address)
+    if not (loopback or admin_key or keys.by_digest()):
+        raise InvalidInputError(
+            f"other machines can reach {address}, so the service needs an API key: run "
+            "`rehear keys create --all-spaces --access admin`, or set REHEAR_ADMIN_KEY"
+        )
+    return Gate(keys, admin_key, loopback=loopback)
+
+
+def server_for(engine: Engine, keeper: Keeper, gate: Gate, timeout: float) -> uvicorn.Server:
+    config = uvicorn.Config(
+        create_app(engine, keeper, gate, timeout),
+        ws="none",
+        log_level="error",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        limit_concurrency=_MAX_CONNECTIONS,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_DRAIN_SECONDS,
+    )
+    return uvicorn.Server(config)
+
+
+def serve(engine: Engine, listener: socket.socket, gate: Gate, timeout: float) -> None:
+    # Uvicorn finishes its requests and then raises the signal again, which by default would end
+    # the process before the engine is closed.
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda *_: sys.exit(0))
+    with Keeper(engine) as keeper:
+        server_for(engine, keeper, gate, timeout).run([listener])

@@ -1,0 +1,37 @@
+"""What the service and its client agree on: paths, limits and how results are written."""
+
+import functools
+import ipaddress
+import re
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from rehear.calls import Call
+
+MAX_BODY_BYTES = 8 << 20
+"""Above the largest turn, which is 1 MiB of characters that JSON writes as six bytes each."""
+MAX_TURNS = 10_000
+TIMEOUT_HEADER = "Rehear-Timeout"
+KEY_SHAPE = re.compile(r"[!-~]{1,512}")
+"""What a header can carry."""
+
+
+def path_of(kind: type[Call[Any]]) -> str:
+    return f"/v1/{kind.name}"
+
+
+@functools.cache
+def result_of(kind: type[Call[Any]]) -> TypeAdapter[Any]:
+    """The result type that a call names as its generic parameter."""
+    generics = (getattr(base, "__pydantic_generic_metadata__", None) for base in kind.__mro__)
+    [result] = next(generic["args"] for generic in generics if generic and generic["args"])
+    return TypeAdapter(result)
+
+
+def is_loopback(host: str) -> bool:
+    """By its spelling alone: whoever owns any other name decides what it resolves to."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
