@@ -40,6 +40,10 @@ class Runtime(Protocol):
         """Whether the local log has caught up with the shared one since it was opened."""
         ...
 
+    def lag(self) -> dict[str, int]:
+        """The records that wait at each step before the local log."""
+        ...
+
     def close(self) -> None: ...
 
 
@@ -61,6 +65,9 @@ class EmbeddedRuntime:
 
     def ready(self) -> bool:
         return True
+
+    def lag(self) -> dict[str, int]:
+        return {}
 
     def _check(self, token: str) -> None:
         """Every read drains its space, so a token of this log needs no further waiting."""

@@ -11,6 +11,7 @@ from rehear_streams.events import Event
 from rehear_streams.kafka.broker import UnreachableError
 from rehear_streams.kafka.following import FollowingLog
 from rehear_streams.kafka.records import Place
+from rehear_streams.kafka.topics import BY_SPACE
 from rehear_streams.locks import Deadline
 from rehear_streams.logs.sqlite import Failure
 
@@ -33,6 +34,19 @@ class KafkaRuntime:
 
     def ready(self) -> bool:
         return self._log.ready()
+
+    def lag(self) -> dict[str, int]:
+        """Empty while Kafka is away, since it is then unknown."""
+        log, turns = self._log, self._log.layout.places("turns")
+        try:
+            starts = log.broker.starts(turns, _ASKING_SECONDS)
+            ends = log.broker.ends(turns + log.layout.places(*BY_SPACE), _ASKING_SECONDS)
+        except UnreachableError:
+            return {}
+        return {
+            "admit": sum(max(0, ends.pop(place) - starts[place]) for place in turns),
+            "mirror": sum(max(0, end - log.offset(place)) for place, end in ends.items()),
+        }
 
     def close(self) -> None:
         self._resources.close()

@@ -1,8 +1,11 @@
 """Where the parts are put together on Kafka."""
 
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 from rehear.engine import Engine
+from rehear.folder import Folder
+from rehear.kafka.migration import Migrated, migrate
 from rehear.kafka.mirrors import mirror_folder
 from rehear.kafka.runtime import KafkaRuntime
 from rehear.settings import Settings
@@ -10,13 +13,17 @@ from rehear.stores import Stores
 from rehear.wiring import policy_of
 from rehear_streams import diagnostics
 from rehear_streams.derived import FIRST_GENERATION
+from rehear_streams.errors import StoreError
 from rehear_streams.kafka.broker import Broker
+from rehear_streams.kafka.dead_letters import DeadLetters
 from rehear_streams.kafka.following import FollowingLog
+from rehear_streams.kafka.log import KafkaLog
 from rehear_streams.kafka.settings import KafkaSettings
 from rehear_streams.kafka.topics import prepare
+from rehear_streams.logs.sqlite import SqliteLog
 from rehear_streams.models.choice import models_for
 
-__all__ = ["KafkaSettings", "on_kafka"]
+__all__ = ["KafkaSettings", "dead_letters_of", "migrate_folder", "on_kafka", "run_worker"]
 
 
 def on_kafka(settings: Settings, kafka: KafkaSettings) -> Engine:
@@ -32,3 +39,46 @@ def on_kafka(settings: Settings, kafka: KafkaSettings) -> Engine:
         embedder = models_for(policy, settings.model).embedder
         runtime = KafkaRuntime(log, FIRST_GENERATION, opening.pop_all())
     return Engine(log, runtime, stores, embedder, policy, settings.timeout)
+
+
+def run_worker(
+    settings: Settings,
+    kafka: KafkaSettings,
+    stages: Collection[str],
+    joined: Callable[[], None],
+) -> None:
+    # Importing Faust takes a second, which a service need not pay.
+    from rehear_streams.kafka.worker import work
+
+    diagnostics.set_level(settings.log_level)
+    policy = policy_of(settings)
+    models = models_for(policy, settings.model)
+    with _log(settings, kafka, "worker") as (log, folder):
+        work(log, folder.path, stages, models, policy, FIRST_GENERATION, joined)
+
+
+def migrate_folder(settings: Settings, kafka: KafkaSettings) -> Migrated:
+    if not (settings.data.expanduser() / "log.sqlite").exists():
+        raise StoreError(f"{settings.data} holds no embedded log; name its folder with --data")
+    with (
+        closing(SqliteLog(Folder(settings.data).log)) as source,
+        _log(settings, kafka, "service") as (target, _),
+    ):
+        return migrate(source, target, FIRST_GENERATION)
+
+
+@contextmanager
+def dead_letters_of(kafka: KafkaSettings) -> Iterator[DeadLetters]:
+    with closing(Broker(kafka)) as broker:
+        yield DeadLetters(broker, prepare(broker))
+
+
+@contextmanager
+def _log(settings: Settings, kafka: KafkaSettings, role: str) -> Iterator[tuple[KafkaLog, Folder]]:
+    with closing(Broker(kafka)) as broker:
+        layout = prepare(broker)
+        with (
+            mirror_folder(settings.data, layout.id, role) as folder,
+            closing(KafkaLog(folder.log, broker, layout)) as log,
+        ):
+            yield log, folder

@@ -110,6 +110,11 @@ class SqliteLog:
         """How far this file's events go, in all spaces. Embedded, it is the last position."""
         return int(self._db.rows("SELECT coalesce(max(seq), 0) FROM events")[0][0])
 
+    def has(self, event: Event) -> bool:
+        """Whether appending it would be an exact repeat."""
+        query = "SELECT 1 FROM events WHERE space = ? AND id = ? AND digest = ?"
+        return bool(self._db.rows(query, (event.space, event.origin.id, _digest(event))))
+
     def head(self, stream: Stream, space: str, generation: int = _NO_GENERATION) -> int:
         rows = self._db.rows(_HEAD, (stream, generation, space))
         return int(rows[0][0]) if rows else START
@@ -205,6 +210,10 @@ class SqliteLog:
                 "weights; use the first model, or a new folder or topic prefix"
             )
 
+    def embedder(self) -> EmbedderId | None:
+        rows = self._db.rows("SELECT value FROM notes WHERE name = 'embedder'")
+        return EmbedderId.model_validate_json(rows[0][0]) if rows else None
+
     def record_failure(self, failure: Failure, position: int) -> None:
         with self._db.transaction() as db:
             add_failure(db, self._counted(failure, position), position)
@@ -264,7 +273,7 @@ def add_event(
 ) -> tuple[int, Repeat | None]:
     """Where the event stands (earlier, for an exact repeat), and whether its id was taken."""
     turn = (event.space, event.origin.id)
-    digest = hashlib.blake2b(event.text.encode(), digest_size=16).digest()
+    digest = _digest(event)
     same_id = (
         "SELECT position, repeat FROM events INDEXED BY events_by_id WHERE space = ? AND id = ?"
     )
@@ -307,6 +316,10 @@ def add_failure(db: sqlite3.Connection, failure: Failure, position: int) -> None
         " VALUES (:space, :position, :turn_id, :stage, :error, :at, :attempts)",
         failure.model_dump(mode="json") | {"position": position},
     )
+
+
+def _digest(event: Event) -> bytes:
+    return hashlib.blake2b(event.text.encode(), digest_size=16).digest()
 
 
 def _move_head(

@@ -2,14 +2,22 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from rehear.cli.command import options
+from rehear.cli.command import as_json, data, main, model, options, policy
+from rehear.cli.output import printable, show
+from rehear.settings import Settings
 from rehear_streams.errors import RehearError
 from rehear_streams.kafka.settings import KafkaSettings
+
+if TYPE_CHECKING:
+    from rehear_streams.kafka.dead_letters import DeadLetters
+
+_STAGES = ("admit", "extract", "decide")
 
 kafka_options = options(
     click.option("--kafka", metavar="HOST:PORT", help="The brokers.  [env: REHEAR_KAFKA]"),
@@ -33,13 +41,99 @@ kafka_options = options(
 
 def kafka_settings(flags: Mapping[str, Any]) -> KafkaSettings | None:
     """From a verb's flags, of which the others are ignored. None when no broker is named."""
-    ours = {k: v for k, v in flags.items() if k.startswith("kafka") and v is not None}
-    if ours or os.environ.get("REHEAR_KAFKA"):
-        return _required(ours)
-    return None
+    return _required(flags) if _ours(flags) or os.environ.get("REHEAR_KAFKA") else None
+
+
+def _ours(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in flags.items() if k.startswith("kafka") and v is not None}
 
 
 def _required(flags: Mapping[str, Any]) -> KafkaSettings:
     if not (find_spec("aiokafka") and find_spec("faust")):
         raise RehearError('Kafka support is not installed; run pip install ".[kafka]" in a clone')
-    return KafkaSettings.load(**flags)
+    return KafkaSettings.load(**_ours(flags))
+
+
+@main.command()
+@options(kafka_options, data, model, policy)
+@click.option(
+    "--stage",
+    "stages",
+    type=click.Choice(_STAGES),
+    multiple=True,
+    help="Run only this stage; repeat it for several.  [default: all]",
+)
+def worker(stages: tuple[str, ...], **flags: Any) -> None:
+    """Run the stages on Kafka. Workers share the partitions among themselves."""
+    settings, kafka = _both(flags)
+    from rehear.kafka.wiring import run_worker
+
+    chosen = [stage for stage in _STAGES if stage in stages or not stages]
+    greeting = f"Running {', '.join(chosen)} on {kafka.prefix}.* at {kafka.servers}."
+    run_worker(settings, kafka, chosen, lambda: click.echo(greeting, err=True))
+
+
+@main.command()
+@options(kafka_options, data, as_json)
+def migrate(as_json: bool, **flags: Any) -> None:
+    """Copy the data folder's log to Kafka. Run again, it copies only what is missing."""
+    settings, kafka = _both(flags)
+    from rehear.kafka.wiring import migrate_folder
+
+    words = (
+        "Copied {0.events} events and {0.briefs} briefs of {0.spaces} spaces; "
+        "{0.conflicts} ids already named other text on Kafka."
+    )
+    show(migrate_folder(settings, kafka), words.format, as_json=as_json)
+
+
+@main.group("dead-letters")
+def dead_letters() -> None:
+    """Records of the turns topic that could not be admitted."""
+
+
+@dead_letters.command("list")
+@options(kafka_options, as_json)
+def list_letters(as_json: bool, **flags: Any) -> None:
+    """Each letter's id, time and reason. With --json, the redacted record too."""
+    with _letters(flags) as letters:
+        standing = list(letters.standing().values())
+    lines = [f"{dead.id}  {dead.at:%Y-%m-%dT%H:%M:%SZ}  {dead.reason}" for dead in standing]
+    show(standing, lambda _: "\n".join(lines) or "No dead letters.", as_json=as_json)
+
+
+@dead_letters.command()
+@click.argument("letter_id", metavar="ID")
+@click.option(
+    "--turn",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="The corrected turn, as JSON; - reads standard input.",
+)
+@kafka_options
+def retry(letter_id: str, turn: BinaryIO | None, **flags: Any) -> None:
+    """Publish a letter's turn again, and drop the letter. Prints the turn's id."""
+    with _letters(flags) as letters:
+        again = letters.retry(letters.find(letter_id), turn.read() if turn else None)
+    click.echo(printable(again.id or ""))
+
+
+@dead_letters.command()
+@click.argument("letter_id", metavar="ID")
+@kafka_options
+def drop(letter_id: str, **flags: Any) -> None:
+    """Remove a letter."""
+    with _letters(flags) as letters:
+        letters.drop(letters.find(letter_id))
+
+
+def _both(flags: Mapping[str, Any]) -> tuple[Settings, KafkaSettings]:
+    others = {name: value for name, value in flags.items() if not name.startswith("kafka")}
+    return Settings.load(**others), _required(flags)
+
+
+def _letters(flags: Mapping[str, Any]) -> AbstractContextManager["DeadLetters"]:
+    kafka = _required(flags)
+    from rehear.kafka.wiring import dead_letters_of
+
+    return dead_letters_of(kafka)

@@ -1,0 +1,89 @@
+"""The admit stage on Kafka: each record of `turns` becomes an event or a dead letter."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime
+
+from aiokafka.errors import OffsetOutOfRangeError
+
+from rehear_streams.diagnostics import logger
+from rehear_streams.errors import describe
+from rehear_streams.events import Event
+from rehear_streams.kafka.broker import Broker
+from rehear_streams.kafka.dead_letters import letter, turn_in
+from rehear_streams.kafka.feed import GoneError, read
+from rehear_streams.kafka.log import by_space, unbroken
+from rehear_streams.kafka.records import Place, Record, Topic, digest
+from rehear_streams.kafka.topics import DEAD_LETTERS, Layout
+from rehear_streams.locks import Deadline
+from rehear_streams.policy.redact import Redact
+from rehear_streams.stages.admit import Arrival, admit
+
+_TRIM_SECONDS = 0.1
+
+
+class Admitting:
+    """Its progress is the start of each partition: what is admitted is trimmed, secrets and all."""
+
+    source: Topic = "turns"
+
+    def __init__(self, broker: Broker, layout: Layout, redact: Redact) -> None:
+        self._broker, self._layout, self._redact = broker, layout, redact
+        self._next: dict[Place, int] = {}
+        self._untrimmed: dict[Place, int] = {}
+        self._trim_due = Deadline(0)
+
+    def adopt(self, places: Collection[Place]) -> None:
+        self._next = self._broker.starts(places)
+        self._untrimmed = {}
+
+    def take(self, delivered: Mapping[Place, Sequence[Record]]) -> None:
+        runs = {place: unbroken(each, self._next[place]) for place, each in delivered.items()}
+        self._admit(runs, {place: run[-1].offset + 1 for place, run in runs.items() if run})
+        self.reach({place: max(r.offset for r in each) + 1 for place, each in delivered.items()})
+
+    def reach(self, ends: Mapping[Place, int]) -> None:
+        try:
+            for place, stretch in read(self._broker, self._next, ends):
+                self._admit({place: stretch.records}, {place: stretch.end})
+                self.work()
+        except GoneError:
+            # The partition's last owner was still at work, and has trimmed past this offset.
+            self.adopt(list(self._next))
+
+    def work(self) -> bool:
+        if self._untrimmed and not self._trim_due.left:
+            try:
+                self._broker.trim(self._untrimmed)
+            except OffsetOutOfRangeError:
+                # The topic was made anew, and its offsets with it.
+                self.adopt(list(self._next))
+            self._untrimmed, self._trim_due = {}, Deadline(_TRIM_SECONDS)
+        return False
+
+    def _admit(self, runs: Mapping[Place, Sequence[Record]], ends: Mapping[Place, int]) -> None:
+        events: list[Event] = []
+        letters: list[Record] = []
+        for place, records in runs.items():
+            for record in records:
+                arrival = _arrival(place, record)
+                try:
+                    if event := admit(turn_in(record.value), arrival, self._redact):
+                        events.append(event)
+                except Exception as error:
+                    dead = letter(place, record, arrival, describe(error), self._redact)
+                    letters.append(dead.record())
+        outgoing = by_space("events", events, self._layout)
+        if letters:
+            logger.warning("records became dead letters", count=len(letters))
+            outgoing[DEAD_LETTERS] = letters
+        # Publish, then trim. A crash between them repeats the same ids, which readers drop.
+        if outgoing:
+            self._broker.publish(outgoing)
+        self._next |= ends
+        self._untrimmed |= ends
+
+
+def _arrival(place: Place, record: Record) -> Arrival:
+    """From the record alone, so that a redelivery gives the same."""
+    name = digest(f"{record.timestamp}.{place.partition}.{record.offset}")
+    return Arrival(f"t_{name}", datetime.fromtimestamp(record.timestamp / 1000, UTC))

@@ -1,0 +1,110 @@
+"""A stage at work in a thread of its own, so that a slow model never stalls Faust's loop."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Protocol
+
+from rehear_streams.diagnostics import logger
+from rehear_streams.kafka.broker import Broker, UnreachableError
+from rehear_streams.kafka.records import Place, Record, Topic
+from rehear_streams.locks import Deadline
+
+_INBOX_BYTES = 16 << 20
+_RECORD_OVERHEAD_BYTES = 4 << 10
+_IDLE_SECONDS = 0.1
+_SWEEP_SECONDS = 1
+_RETRY_SECONDS = 1
+
+
+class Stage(Protocol):
+    source: Topic
+
+    def adopt(self, places: Collection[Place]) -> None:
+        """These are now its partitions: find out from Kafka how far each has come."""
+        ...
+
+    def take(self, delivered: Mapping[Place, Sequence[Record]]) -> None:
+        """Records as Faust gave them, which may repeat or skip some."""
+        ...
+
+    def reach(self, ends: Mapping[Place, int]) -> None:
+        """Fetch whatever has not been delivered up to these offsets."""
+        ...
+
+    def work(self) -> bool:
+        """Returns whether to be called again at once."""
+        ...
+
+
+class Shift(threading.Thread):
+    """Faust's offsets are advice. It acknowledges a record that an agent failed on, and some that
+    it skips in a rebalance, so each stage keeps its own progress and fetches what it lacks.
+    """
+
+    def __init__(self, name: str, stage: Stage, broker: Broker) -> None:
+        super().__init__(name=name, daemon=True)
+        self.stage, self._broker = stage, broker
+        self.fault: Exception | None = None
+        self._changed = threading.Condition()
+        self._inbox: dict[Place, list[Record]] = defaultdict(list)
+        self._inbox_bytes = 0
+        self._assigned: frozenset[Place] = frozenset()
+        self._assignments = 0
+        self._ending = threading.Event()
+
+    @property
+    def full(self) -> bool:
+        return self._inbox_bytes > _INBOX_BYTES
+
+    def assign(self, partitions: Collection[int]) -> None:
+        with self._changed:
+            self._assigned = frozenset(Place(self.stage.source, n) for n in partitions)
+            self._assignments += 1
+            self._changed.notify()
+
+    def deliver(self, partition: int, record: Record) -> None:
+        with self._changed:
+            self._inbox[Place(self.stage.source, partition)].append(record)
+            self._inbox_bytes += len(record.value or b"") + _RECORD_OVERHEAD_BYTES
+            self._changed.notify()
+
+    def end(self) -> None:
+        self._ending.set()
+
+    def run(self) -> None:
+        while not self._ending.is_set():
+            try:
+                self._serve_assignment()
+            except UnreachableError as error:
+                logger.warning("waiting for Kafka", stage=self.name, error=str(error))
+                self._ending.wait(_RETRY_SECONDS)
+            except Exception as error:
+                self.fault = error
+                return
+
+    def _serve_assignment(self) -> None:
+        with self._changed:
+            places, assignment = self._assigned, self._assignments
+        if not places:
+            # In a rebalance the partitions mostly come back, so the stage keeps what it knows.
+            with self._changed:
+                self._changed.wait_for(lambda: self._assignments != assignment, _IDLE_SECONDS)
+            return
+        self.stage.adopt(places)
+        ends, sweep, busy = self._broker.ends(places), Deadline(0), True
+        while self._assignments == assignment and not self._ending.is_set():
+            if delivered := self._collect(places, wait=not busy):
+                self.stage.take(delivered)
+            if not sweep.left:
+                # Only up to the last sweep's ends: Faust is probably about to deliver the rest.
+                self.stage.reach(ends)
+                ends, sweep = self._broker.ends(places), Deadline(_SWEEP_SECONDS)
+            busy = self.stage.work()
+
+    def _collect(self, places: frozenset[Place], *, wait: bool) -> dict[Place, list[Record]]:
+        with self._changed:
+            if wait and not self._inbox:
+                self._changed.wait(_IDLE_SECONDS)
+            inbox, self._inbox, self._inbox_bytes = self._inbox, defaultdict(list), 0
+        return {place: records for place, records in inbox.items() if place in places}

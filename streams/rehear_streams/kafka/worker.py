@@ -1,0 +1,93 @@
+"""A worker: the chosen stages, at work on their share of the partitions until told to stop."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import Callable, Collection, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from rehear_streams.errors import RehearError, describe
+from rehear_streams.kafka.admitting import Admitting
+from rehear_streams.kafka.agents import app_for
+from rehear_streams.kafka.deriving import Deriving
+from rehear_streams.kafka.log import KafkaLog
+from rehear_streams.kafka.shift import Shift, Stage
+from rehear_streams.locks import FairLock
+from rehear_streams.pipeline import Pipeline
+from rehear_streams.policy import Policy
+from rehear_streams.stages.extract import Models
+
+_WATCH_SECONDS = 0.5
+_LEAVING_SECONDS = 5
+
+
+def work(
+    log: KafkaLog,
+    folder: Path,
+    stages: Collection[str],
+    models: Models,
+    policy: Policy,
+    generation: int,
+    joined: Callable[[], None],
+) -> None:
+    """Returns on SIGTERM or SIGINT. Being killed outright loses nothing either."""
+    if "extract" in stages:
+        # A worker without the right model must not take partitions from one that has it.
+        log.insist_on(models.embedder.id)
+    pipeline = Pipeline(log, FairLock(folder / "locks" / "stages"), models, policy, generation)
+    every: dict[str, Stage] = {
+        "admit": Admitting(log.broker, log.layout, policy.redact),
+        "extract": Deriving("extract", log, pipeline._extract, generation),
+        "decide": Deriving("decide", log, pipeline._decide, generation),
+    }
+    shifts = [Shift(name, stage, log.broker) for name, stage in every.items() if name in stages]
+    # Their logs can quote a record, and so a user's words.
+    for library in ("faust", "mode"):
+        logging.getLogger(library).addHandler(logging.NullHandler())
+    with closing(pipeline):
+        for shift in shifts:
+            shift.start()
+        try:
+            asyncio.run(_run(shifts, log, folder, joined))
+        finally:
+            for shift in shifts:
+                shift.end()
+            for shift in shifts:
+                shift.join(_LEAVING_SECONDS)
+
+
+async def _run(
+    shifts: Sequence[Shift], log: KafkaLog, folder: Path, joined: Callable[[], None]
+) -> None:
+    told = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, told.set)
+    app = app_for(shifts, log.broker, folder / "faust")
+    member = asyncio.Event()
+
+    async def assigned(*_: Any, **__: Any) -> None:
+        if not member.is_set():
+            member.set()
+            joined()
+
+    app.on_partitions_assigned.connect(assigned, weak=False)
+    starting = asyncio.create_task(app.start())
+    try:
+        while not told.is_set():
+            _check(app, starting, shifts)
+            if member.is_set():
+                (folder / "alive").touch()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(told.wait(), _WATCH_SECONDS)
+    finally:
+        await asyncio.wait([asyncio.create_task(app.stop())], timeout=_LEAVING_SECONDS)
+
+
+def _check(app: Any, starting: asyncio.Task[None], shifts: Sequence[Shift]) -> None:
+    for shift in shifts:
+        if shift.fault:
+            raise RehearError(f"{shift.name} stopped: {describe(shift.fault)}") from shift.fault
+    if fault := app.crash_reason or (starting.done() and starting.exception()):
+        raise RehearError(f"Faust stopped: {describe(fault)}; start the worker again") from fault
