@@ -1,7 +1,7 @@
 """What writes and `status` give back."""
 
+from rehear_streams.failure import Failure
 from rehear_streams.fields import Frozen
-from rehear_streams.logs.sqlite import Failure
 
 
 class Receipt(Frozen):

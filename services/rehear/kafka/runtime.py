@@ -8,15 +8,15 @@ from contextlib import ExitStack
 from rehear.runtime import Appended, foreign_token
 from rehear_streams.errors import BehindError, ModelError, RehearError
 from rehear_streams.events import Event
+from rehear_streams.failure import Failure
 from rehear_streams.kafka.broker import UnreachableError
 from rehear_streams.kafka.following import FollowingLog
 from rehear_streams.kafka.records import Place
 from rehear_streams.kafka.topics import BY_SPACE
 from rehear_streams.locks import Deadline
-from rehear_streams.logs.sqlite import Failure
 
 _ASKING_SECONDS = 2
-_ADMISSION_POLL_SECONDS = 0.02
+_ADMISSION_POLL_SECONDS = 0.05
 _PROGRESS_SECONDS = 1
 
 

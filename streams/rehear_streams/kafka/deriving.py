@@ -6,10 +6,11 @@ from typing import Literal
 
 from rehear_streams.derived import Decided, Extracted
 from rehear_streams.errors import RehearError
+from rehear_streams.failure import Failure
 from rehear_streams.kafka.log import KafkaLog, OvertakenError, TooLargeError
 from rehear_streams.kafka.records import Place, Record, Topic
 from rehear_streams.locks import Deadline
-from rehear_streams.logs.sqlite import Failure, Stream
+from rehear_streams.logs.sqlite import Stream
 
 Step = Callable[[Sequence[str], dict[str, RehearError]], None]
 """Advances some spaces by one batch, and names those that failed."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from rehear_streams.derived import Link, Repeat
 from rehear_streams.errors import StoreError
 from rehear_streams.events import BriefServed, Event
+from rehear_streams.failure import Failure
 from rehear_streams.kafka.broker import PATIENCE, Broker
 from rehear_streams.kafka.feed import Feed, Stretch, stalled
 from rehear_streams.kafka.mirror import Mirror
@@ -24,7 +25,7 @@ from rehear_streams.kafka.records import (
 )
 from rehear_streams.kafka.topics import FAILURES, NOTES, Layout, note_record
 from rehear_streams.locks import Deadline
-from rehear_streams.logs.sqlite import Failure, Stream
+from rehear_streams.logs.sqlite import Stream
 
 _FRAMING_BYTES = 16 << 10
 

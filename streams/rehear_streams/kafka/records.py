@@ -4,8 +4,8 @@ import hashlib
 import json
 from typing import Any, Literal, NamedTuple
 
+from rehear_streams.failure import Failure
 from rehear_streams.fields import Frozen
-from rehear_streams.logs.sqlite import Failure
 
 Topic = Literal[
     "turns", "events", "candidates", "decisions", "briefs", "notes", "failures", "dead-letters"

@@ -3,14 +3,13 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from rehear_streams.derived import START, Decided, EmbedderId, Extracted, Link, Repeat
 from rehear_streams.errors import ModelError
 from rehear_streams.events import EVENT, BriefServed, Event, TurnRecorded
-from rehear_streams.fields import Frozen
+from rehear_streams.failure import Failure as Failure
 from rehear_streams.logs.database import Database
 from rehear_streams.stages.extract import TURNS_BEFORE, Logged
 
@@ -60,17 +59,6 @@ class Settled(NamedTuple):
     checkpoint: Checkpoint
     extracted: Extracted
     decided: Decided
-
-
-class Failure(Frozen):
-    """Why a space is held up. Its turn is tried again on each read and sync."""
-
-    space: str
-    turn_id: str
-    stage: str
-    error: str
-    at: datetime
-    attempts: int = 1
 
 
 class SqliteLog:
