@@ -55,19 +55,19 @@ def _route(
     threads = CapacityLimiter(_THREADS_PER_ROUTE)
 
     def answer(request: Request, body: bytes) -> Response:
-        try:
-            call = permitted(bodies.call_in(body, kind), request.auth)
-            _wait(request, timeout)
-            result = engine.run(call)
-            return bodies.response_to(call, result, request.headers.get("accept", ""))
-        except Exception as error:
-            return refusal(explained(error))
+        call = permitted(bodies.call_in(body, kind), request.auth)
+        _wait(request, timeout)
+        result = engine.run(call)
+        return bodies.response_to(call, result, request.headers.get("accept", ""))
 
     async def route(request: Request) -> Response:
-        began = time.perf_counter()
-        response = await to_thread.run_sync(
-            answer, request, await request.body(), limiter=threads, abandon_on_cancel=True
-        )
+        began, body = time.perf_counter(), await request.body()
+        try:
+            response = await to_thread.run_sync(
+                answer, request, body, limiter=threads, abandon_on_cancel=True
+            )
+        except Exception as error:
+            response = refusal(explained(error))
         metrics.count(kind.name, int(response.status_code), time.perf_counter() - began)
         return response
 

@@ -41,6 +41,7 @@ _STATUSES: dict[type, HTTPStatus] = {
     BehindError: HTTPStatus.SERVICE_UNAVAILABLE,
     ModelError: HTTPStatus.SERVICE_UNAVAILABLE,
     StoreError: HTTPStatus.SERVICE_UNAVAILABLE,
+    UnreachableError: HTTPStatus.SERVICE_UNAVAILABLE,
     RehearError: HTTPStatus.INTERNAL_SERVER_ERROR,
 }
 _PUBLIC: dict[str, type[RehearError]] = {

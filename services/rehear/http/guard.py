@@ -1,5 +1,6 @@
 """What every request passes before any route, mounted ones too: its Host, Origin, key and size."""
 
+import asyncio
 import re
 import traceback
 from pathlib import Path
@@ -11,7 +12,14 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rehear.http import wire
-from rehear.http.errors import AccessError, Fault, TooLargeError, UnknownKeyError, status_of
+from rehear.http.errors import (
+    AccessError,
+    Fault,
+    TooLargeError,
+    UnknownKeyError,
+    UnreachableError,
+    status_of,
+)
 from rehear.http.keys import EVERYTHING, Grant, KeyFile, digest
 from rehear_streams.diagnostics import logger
 from rehear_streams.errors import InvalidInputError, RehearError, StoreError, describe
@@ -89,9 +97,10 @@ class Guard:
             await self._app(scope, await self._admit(Request(scope, receive)), answer)
         except ClientDisconnect:
             pass
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
+            fault = explained(error)
             if not answered:
-                await refusal(explained(error))(scope, receive, answer)
+                await refusal(fault)(scope, receive, answer)
         return None
 
     async def _admit(self, request: Request) -> Receive:
@@ -107,10 +116,15 @@ class Guard:
         return receive
 
 
-def explained(error: Exception) -> RehearError:
+def explained(error: BaseException) -> RehearError:
     """A foreign error's message may quote a user's text, so only its type and place are told."""
     if isinstance(error, RehearError):
         return error
+    if isinstance(error, asyncio.CancelledError):
+        return UnreachableError(
+            "the service stopped before it could answer, so a write may or may not have taken "
+            "effect; try again"
+        )
     frames = traceback.extract_tb(error.__traceback__)[-8:]
     where = " ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames)
     logger.error("a request failed", error=describe(error), where=where)

@@ -10,6 +10,7 @@ from rehear_streams.errors import BehindError, describe
 _STEP_SECONDS = 2
 _REST_SECONDS = 0.5
 """Reads do not wait for this thread, so it can let writes gather into fewer, larger batches."""
+_BREATH_SECONDS = 0.05
 _LONGEST_BACK_OFF_SECONDS = 10
 _STOP_SECONDS = 15
 _NEARLY_PROJECTED = 1000
@@ -27,8 +28,12 @@ class Keeper:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stopping.set()
+        self.stop()
         self._thread.join(_STOP_SECONDS)
+
+    def stop(self) -> None:
+        """Begin no further step."""
+        self._stopping.set()
 
     def waiting_for(self) -> str | None:
         """Why the service is not ready, or None when it is."""
@@ -45,7 +50,7 @@ class Keeper:
                 self._step()
                 pause = _REST_SECONDS
             except BehindError:
-                pause = 0.01
+                pause = _BREATH_SECONDS
             except Exception as error:
                 pause = min(2 * max(pause, _REST_SECONDS), _LONGEST_BACK_OFF_SECONDS)
                 # Only the type: the message of a stuck turn names it, and `status` has that.

@@ -149,7 +149,7 @@ class Remote:
                 if last or not (cut_off or isinstance(error, _NEVER_SENT)):
                     raise self._unreachable(call, error) from error
             else:
-                if last or not (repeatable and _is_a_gateways(response)):
+                if last or not (repeatable and _says_it_is_away(response)):
                     break
             time.sleep(_PAUSES[attempt])
         return response
@@ -185,15 +185,14 @@ def _service_url(url: str) -> httpx2.URL:
     return parsed
 
 
-def _is_a_gateways(response: httpx2.Response) -> bool:
-    """A proxy's word that the service is away, as it is during a restart."""
+def _says_it_is_away(response: httpx2.Response) -> bool:
+    """The service's word that it is stopping, or a proxy's that it has stopped."""
     if response.status_code not in _GATEWAY_STATUSES:
         return False
     try:
-        Fault.model_validate_json(response.content)
+        return Fault.model_validate_json(response.content).error == UnreachableError.__name__
     except ValidationError:
         return True
-    return False
 
 
 def _json(model: BaseModel) -> bytes:

@@ -22,6 +22,17 @@ _KEEP_ALIVE_SECONDS = 75
 _DRAIN_SECONDS = 5
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, keeper: Keeper) -> None:
+        super().__init__(config)
+        self._keeper = keeper
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # Background work ends while requests drain, or the two waits would add up to a kill.
+        self._keeper.stop()
+        await super().shutdown(sockets)
+
+
 def listen(host: str, port: int) -> socket.socket:
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
@@ -70,7 +81,7 @@ def server_for(engine: Engine, keeper: Keeper, gate: Gate, timeout: float) -> uv
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
-    return uvicorn.Server(config)
+    return _Server(config, keeper)
 
 
 def serve(engine: Engine, listener: socket.socket, gate: Gate, timeout: float) -> None:

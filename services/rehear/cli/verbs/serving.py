@@ -10,10 +10,12 @@ import click
 
 from rehear.cli import output
 from rehear.cli.command import as_json, data, main, model, options, policy
+from rehear.cli.verbs.kafka import kafka_options, kafka_settings
 from rehear.settings import Settings
 from rehear_streams.errors import RehearError
 
 if TYPE_CHECKING:
+    from rehear.engine import Engine
     from rehear.http.keys import Key, KeyFile
 
 _SERVER_EXTRA = ("fastapi", "prometheus_client", "uvicorn")
@@ -33,22 +35,23 @@ key_file = options(
 @main.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs API keys.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8377, show_default=True)
-@options(key_file, model, policy)
+@options(key_file, model, policy, kafka_options)
 def serve(host: str, port: int, keys: Path | None, **flags: Any) -> None:
-    """Serve the whole API over HTTP.
+    """Serve the whole API over HTTP, from a data folder or from Kafka.
 
     REHEAR_ADMIN_KEY, if set, is a key with admin access to every space.
     """
     if not all(map(find_spec, _SERVER_EXTRA)):
-        raise RehearError("serving needs the server extra: pip install 'rehear[server]'")
+        raise RehearError(
+            'the server extra is not installed; run pip install ".[server]" in a clone'
+        )
     from rehear.http import server
-    from rehear.wiring import embedded
 
-    settings = Settings.load(**flags)
+    settings = Settings.load(data=flags["data"], model=flags["model"], policy=flags["policy"])
     admin_key = os.environ.get("REHEAR_ADMIN_KEY", "").strip()
     with server.listen(host, port) as listener:
         gate = server.gate_for(listener.getsockname()[0], _key_file(settings, keys), admin_key)
-        with closing(embedded(settings)) as engine:
+        with closing(_engine(settings, flags)) as engine:
             who = "holders of an API key" if gate.needs_keys else "this machine, with no key"
             click.echo(f"Serving {server.url_of(listener)} to {who}.", err=True)
             server.serve(engine, listener, gate, settings.timeout)
@@ -110,6 +113,16 @@ def revoke(key_id: str, data: str | None, keys: Path | None, as_json: bool) -> N
     """Refuse a key from its next request on."""
     key = _key_file(Settings.load(data=data), keys).revoke(key_id)
     output.show(_shown(key), lambda _: f"Revoked {key.id}.", as_json=as_json)
+
+
+def _engine(settings: Settings, flags: dict[str, Any]) -> "Engine":
+    if kafka := kafka_settings(flags):
+        from rehear.kafka.wiring import on_kafka
+
+        return on_kafka(settings, kafka)
+    from rehear.wiring import embedded
+
+    return embedded(settings)
 
 
 def _key_file(settings: Settings, path: Path | None) -> "KeyFile":
