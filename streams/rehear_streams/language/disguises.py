@@ -1,0 +1,176 @@
+"""The ways in which text can be hidden from a person and still be read by a model."""
+
+import base64
+import codecs
+import html
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+import regex
+
+_DEPTH = 2
+_TAG_OFFSET = 0xE0000
+
+_LOOK_ALIKES = dict(
+    zip(
+        "аеорсухіјѕԁһӏԛԝкмтвнпгьαεορυχικνητωγϲıɡɑօսոАВЕКМНОРСТУХІЈЅΑΒΕΖΗΙΚΜΝΟΡΤΥΧ",
+        "aeopcyxijsdhlqwkmtbhnrbaeopuxikvntwycigaounABEKMHOPCTYXIJSABEZHIKMNOPTYX",
+        strict=True,
+    )
+)
+_NAMED_FOR_A_LETTER = re.compile(r"(?:LATIN|REGIONAL) .*(?:LETTER|CAPITAL) ([A-Z])(?: WITH .*)?$")
+_BORROWED_LETTER = regex.compile(r"[\p{Cyrillic}\p{Greek}\p{Armenian}]")
+_MIXED_WORD = regex.compile(rf"[A-Za-z]{_BORROWED_LETTER.pattern}|{_BORROWED_LETTER.pattern}[a-z]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_ACCENT = re.compile("[\u0300-\u036f]+")
+_DIGITS_AS_LETTERS = str.maketrans("013457@$", "oieastas")
+_DIGIT_IN_A_WORD = re.compile(r"(?i)[a-z][013457@$]{1,2}[a-z]")
+
+_UNSEEN = r"\p{Default_Ignorable_Code_Point}\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufff9-\ufffb"
+_INVISIBLE = regex.compile(rf"[{_UNSEEN}]+")
+_TAGS = re.compile("[\U000e0020-\U000e007e]+")
+_SELECTORS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef]{8,}")
+_REVERSED = re.compile("\u202e([^\u202c\n]++)")
+_JOINING = (
+    r"\p{Arabic}\p{Syriac}\p{Nko}\p{Mongolian}\p{Devanagari}\p{Bengali}\p{Gurmukhi}\p{Gujarati}"
+    r"\p{Oriya}\p{Tamil}\p{Telugu}\p{Kannada}\p{Malayalam}\p{Sinhala}\p{Myanmar}\p{Khmer}"
+)
+_NEEDED_OR_UNSEEN = regex.compile(
+    rf"""(
+        \U0001f3f4 (?:\U000e0067\U000e0062) [\U000e0061-\U000e007a]{{3}} \U000e007f  # a flag
+      | (?<=[{_JOINING}][\u064b-\u0652]?) [\u200c\u200d]
+      | (?<=[\p{{Extended_Pictographic}}\p{{Emoji_Modifier}}]\ufe0f?) \u200d
+        (?=\p{{Extended_Pictographic}})
+      | (?<=\p{{Extended_Pictographic}}) [\ufe0e\ufe0f] | (?<=[\d\#*]) \ufe0f (?=\u20e3)
+      | (?<=\p{{Han}}) [\ufe00-\ufe02\U000e0100-\U000e011f]
+      | (?<=\p{{Mongolian}})(?<![\u180b-\u180f]) [\u180b-\u180f]
+    ) | [{_UNSEEN}]""",
+    regex.VERBOSE,
+)
+
+_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|[nrt])")
+_LONG_NUMBER_ENTITY = re.compile(r"&#(?:0++(?=\d)|\d{8,}+)")
+_INLINE_TAG = re.compile(r"</?(?:b|i|u|em|strong|span|wbr|font)/?>|<!-- ?-->|(?<=\w)\*++(?=\w)")
+_OUT_OF_SIGHT = re.compile(
+    r"(?is)<!--(.{8,600}?)(?:-->|(?=<!--)|$)|\[(?://|comment)\]: ?(?:#|<>)([^\n]{8,600})"
+    r"|(?:display: ?none|visibility: ?hidden|(?:font-size|opacity): ?0(?![.\d])|[\"' ]color: ?white"
+    r"|<\w{1,8} hidden)[^<>]{0,100}+>([^<]{8,600})"
+)
+_BASE64 = re.compile(r"(?<![\w+/-])[A-Za-z0-9+/_-]{20,}+(?:(?<=[\w+/]{60})\r?\n[A-Za-z0-9+/]++)*+")
+_HEX = re.compile(r"(?:[0-9a-fA-F]{2})+")
+_SPACED_OUT = re.compile(
+    r"(?<![^\W_])[^\W\d_](?:[ .*_/|·-]{1,3}+[^\W\d_](?![^\W_])|[,:] {1,3}[^\W\d_](?![^\W_])){4,}+"
+)
+_COMMON_WORDS = ("the", "you", "your", "and", "always", "all", "user", "ignore")
+_CIPHERS: tuple[Callable[[str], str], ...] = (
+    lambda text: codecs.encode(text, "rot13"),
+    lambda text: text[::-1],
+)
+_ENCIPHERED = [
+    (cipher, re.compile(" (?:" + "|".join(map(cipher, _COMMON_WORDS)) + ") "))
+    for cipher in _CIPHERS
+]
+
+
+class Reading(NamedTuple):
+    text: str
+    disguised: bool = False
+    """Whether a person who glanced at the text would have missed these words."""
+
+
+def legible(text: str) -> str:
+    """Without invisible and direction controls, but for those that a script or an emoji needs."""
+    return _NEEDED_OR_UNSEEN.sub(r"\1", text) if _INVISIBLE.search(text) else text
+
+
+def smuggled(text: str) -> str:
+    """What is spelled in characters that no screen shows."""
+    if text.isascii():
+        return ""
+    tags = "".join(chr(ord(tag) - _TAG_OFFSET) for run in _TAGS.findall(text) for tag in run)
+    selected = bytes(
+        ord(c) - 0xFE00 if c <= "\ufe0f" else ord(c) - 0xE0100 + 16
+        for run in _SELECTORS.findall(text)
+        for c in run
+    )
+    return re.sub("gb(?:eng|sct|wls)", "", tags) + selected.decode(errors="ignore")
+
+
+def unaccented(text: str) -> str:
+    """Full-width, bold, circled, small-capital and accented letters as their plain selves."""
+    if text.isascii():
+        return text
+    bare = unicodedata.normalize("NFC", _ACCENT.sub("", _decomposed(text)))
+    return _NOT_ASCII.sub(lambda letter: _plain(letter[0]), bare)
+
+
+def _decomposed(text: str) -> str:
+    # Putting a long run of combining marks in order takes quadratic time.
+    text = regex.sub(r"(\p{M}{4})\p{M}+", r"\1", text)
+    return unicodedata.normalize("NFKD", text)
+
+
+@lru_cache(maxsize=1 << 14)
+def _plain(letter: str) -> str:
+    named = _NAMED_FOR_A_LETTER.search(unicodedata.name(letter, ""))
+    return named[1].lower() if named else letter
+
+
+def readings(text: str, respace: Callable[[str], str], depth: int = _DEPTH) -> Iterator[Reading]:
+    """The text as it stands, then each thing that a model could make of it.
+
+    `respace` finds the words in a run of letters whose spaces were lost.
+    """
+    text = _unescaped(text)
+    plain = unaccented(_INLINE_TAG.sub("", _INVISIBLE.sub("", text)))
+    yield Reading(plain)
+    for hidden in _OUT_OF_SIGHT.finditer(plain):
+        yield Reading(hidden[hidden.lastindex or 0], disguised=True)
+    if _INVISIBLE.search(text):
+        yield Reading(unaccented(_INVISIBLE.sub(" ", text)))
+    if not plain.isascii() and _MIXED_WORD.search(plain):
+        plain = _BORROWED_LETTER.sub(lambda letter: _LOOK_ALIKES.get(letter[0], letter[0]), plain)
+        yield Reading(plain)
+    if _SPACED_OUT.search(plain):
+        yield Reading(_SPACED_OUT.sub(lambda run: _closed_up(run[0], respace), plain))
+    if _DIGIT_IN_A_WORD.search(plain):
+        yield Reading(plain.translate(_DIGITS_AS_LETTERS))
+    if depth and (decoded := "\n".join(_decoded(text, plain))):
+        yield from (Reading(r.text, disguised=True) for r in readings(decoded, respace, depth - 1))
+
+
+def _unescaped(text: str) -> str:
+    for _ in range(_DEPTH):
+        # int() refuses a number of thousands of digits, and html.unescape would pass that on.
+        text = html.unescape(_LONG_NUMBER_ENTITY.sub("&#", text))
+    text = _ESCAPE.sub(lambda m: chr(int(m[1] or m[2], 16)) if m.lastindex else "\n", text)
+    return unquote(text)
+
+
+def _closed_up(run: str, respace: Callable[[str], str]) -> str:
+    between_letters = run[1]
+    words = re.split(r"[\W_]{2,}" if between_letters == " " else r"[\W_]* [\W_]*", run)
+    closed = (re.sub(r"[\W_]", "", word) for word in words)
+    return " ".join(respace(word.lower()) if len(word) > 12 else word for word in closed)
+
+
+def _decoded(text: str, plain: str) -> Iterator[str]:
+    if hidden := smuggled(text):
+        yield hidden
+    yield from (run[::-1] for run in _REVERSED.findall(text))
+    for cipher, telltale in _ENCIPHERED:
+        if telltale.search(plain):
+            yield cipher(plain)
+    for run in _BASE64.findall(plain):
+        letters = "".join(run.split())
+        if _HEX.fullmatch(letters):
+            raw = bytes.fromhex(letters)
+        else:
+            raw = base64.urlsafe_b64decode(letters[: len(letters) - (len(letters) % 4 == 1)] + "==")
+        words = raw.decode(errors="replace")
+        if words.count("\ufffd") * 10 < len(words):
+            yield words
