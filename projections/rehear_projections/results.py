@@ -28,6 +28,8 @@ class Memory(Frozen):
     learned_at: datetime
     """When Rehear was first told."""
     superseded_by: str | None
+    conflicts_with: list[str]
+    """Memories that may contradict it. Both stand, and briefs put the newer first."""
 
 
 class Item(Frozen):
@@ -59,12 +61,12 @@ class Brief(Frozen):
 
 
 class Step(Frozen):
-    """One decision in a memory's history, with the words that led to it."""
+    """One decision in a memory's history, with the words that led to it. A command has none."""
 
-    turn_id: str
-    quote: str
-    start: int
-    end: int
+    turn_id: str | None
+    quote: str | None
+    start: int | None
+    end: int | None
     role: Role
     speaker: str | None
     session: str | None

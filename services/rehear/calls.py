@@ -47,10 +47,50 @@ class RememberCall(Call[Memory]):
     name = "remember"
     access = "write"
     turn: Turn
-    statement: Statement
+    statement: Statement = Field(default_factory=Statement)
 
 
-class SyncCall(Call[None]):
+class MemoryCall(Call[Memory]):
+    """A person's word on a memory."""
+
+    access = "write"
+    space: Name
+    memory_id: Name
+
+
+class CorrectCall(MemoryCall):
+    name = "correct"
+    text: Text
+
+
+class ForgetCall(MemoryCall):
+    name = "forget"
+
+
+class ApproveCall(MemoryCall):
+    name = "approve"
+
+
+class RejectCall(MemoryCall):
+    name = "reject"
+
+
+class PinCall(MemoryCall):
+    name = "pin"
+
+
+class UnpinCall(MemoryCall):
+    name = "unpin"
+
+
+class Sweep(Call[Result], Generic[Result]):
+    """A call over many spaces."""
+
+    within: list[Name] | None = None
+    """The spaces that the caller may see, when that is not all of them."""
+
+
+class SyncCall(Sweep[None]):
     name = "sync"
     timeout: Annotated[float, Field(ge=0)] | None = None
 
@@ -88,22 +128,26 @@ class WhyCall(Read[Why]):
     memory_id: Name
 
 
-class SqlCall(Call[list[dict[str, Any]]]):
+class SqlCall(Sweep[list[dict[str, Any]]]):
     name = "sql"
     query: Text
     space: Name | None = None
-    within: list[Name] | None = None
-    """The spaces that the caller may see, when that is not all of them."""
     after: Name | None = None
 
 
-class StatusCall(Call[Status]):
+class StatusCall(Sweep[Status]):
     name = "status"
 
 
 CALLS: tuple[type[Call[Any]], ...] = (
     RecordCall,
     RememberCall,
+    CorrectCall,
+    ForgetCall,
+    ApproveCall,
+    RejectCall,
+    PinCall,
+    UnpinCall,
     SyncCall,
     BriefCall,
     SearchCall,

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from rehear import calls
 from rehear.reports import Receipt, Status
-from rehear.settings import Settings
+from rehear.settings import Settings, place
 from rehear_projections.results import Brief, Item, Memory, Why
 from rehear_streams.errors import InvalidInputError, RehearError
 from rehear_streams.events import Statement, Turn
@@ -17,26 +17,33 @@ When = datetime | str | None
 
 
 class Rehear:
-    """A memory, kept in a folder. Safe to share between threads; open one in each process.
+    """A memory, in a folder or behind a service. Safe to share between threads.
 
-    `location` defaults to the platform's user data folder. `model` is the embedding model's hub
-    name or local folder. `timeout` is how many seconds a read waits for earlier writes.
+    `location` is a folder or an http(s) address, and defaults to the user's data folder. `model`
+    is the embedding model's hub name or local folder; `policy` is a `Policy` or a TOML file.
+    `timeout` is how many seconds a read waits for earlier writes.
     """
 
     def __init__(
         self,
         location: str | os.PathLike[str] | None = None,
         *,
+        api_key: str | None = None,
         model: str | os.PathLike[str] | None = None,
         policy: Policy | str | os.PathLike[str] | None = None,
         timeout: float | None = None,
     ) -> None:
-        from rehear.wiring import embedded
-
-        model = None if model is None else os.fspath(model)
         given, file = (policy, None) if isinstance(policy, Policy) else (None, policy)
-        settings = Settings.load(data=location, model=model, policy=file, timeout=timeout)
-        self._backend: calls.Backend | None = embedded(settings, given)
+        settings = Settings.load(
+            **place(location),
+            api_key=api_key,
+            model=None if model is None else os.fspath(model),
+            policy=file,
+            timeout=timeout,
+        )
+        if settings.url and (model or policy):
+            raise InvalidInputError("model, policy: a service has its own; leave them out")
+        self._backend: calls.Backend | None = _open(settings, given)
 
     def __enter__(self) -> Self:
         return self
@@ -74,6 +81,30 @@ class Rehear:
         turn = Turn(space=space, text=text, **fields)
         statement = Statement(key=key, pinned=pin, expires=expires)
         return self._run(calls.RememberCall(turn=turn, statement=statement))
+
+    def correct(self, space: str, memory_id: str, text: str) -> Memory:
+        """Put `text` in a memory's place, and return the new memory."""
+        return self._run(calls.CorrectCall(space=space, memory_id=memory_id, text=text))
+
+    def forget(self, space: str, memory_id: str) -> Memory:
+        """Keep a memory out of every brief. The log still holds its words."""
+        return self._run(calls.ForgetCall(space=space, memory_id=memory_id))
+
+    def approve(self, space: str, memory_id: str) -> Memory:
+        """Release quarantined text, or let one speaker's instruction bind all."""
+        return self._run(calls.ApproveCall(space=space, memory_id=memory_id))
+
+    def reject(self, space: str, memory_id: str) -> Memory:
+        """Keep quarantined text out for good."""
+        return self._run(calls.RejectCall(space=space, memory_id=memory_id))
+
+    def pin(self, space: str, memory_id: str) -> Memory:
+        """Make a memory open every session, and never fade."""
+        return self._run(calls.PinCall(space=space, memory_id=memory_id))
+
+    def unpin(self, space: str, memory_id: str) -> Memory:
+        """Let a pinned memory fade like any other."""
+        return self._run(calls.UnpinCall(space=space, memory_id=memory_id))
 
     def sync(self, timeout: float | None = None) -> None:
         """Return once all that was recorded before this call is projected."""
@@ -182,3 +213,15 @@ class Rehear:
         if self._backend is None:
             raise RehearError("this Rehear is closed; open a new one")
         return self._backend.run(call)
+
+
+def _open(settings: Settings, policy: Policy | None) -> calls.Backend:
+    if settings.url:
+        from rehear.http.remote import Remote
+
+        timeout = settings.timeout if "timeout" in settings.model_fields_set else None
+        key = settings.api_key.get_secret_value() if settings.api_key else None
+        return Remote(settings.url, key, timeout)
+    from rehear.wiring import embedded
+
+    return embedded(settings, policy)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from rehear_streams.events import Event, Origin
+from rehear_streams.events import Action, Anchor, Event, Origin
 from rehear_streams.fields import Frozen
 
 FIRST_GENERATION = 1
@@ -12,9 +12,19 @@ START = -1
 
 Trust = Literal["user", "assistant", "tool"]
 Kind = Literal["fact", "preference", "instruction", "decision", "convention", "dead_end", "task"]
-Status = Literal["active", "superseded", "expired", "quarantined", "forgotten"]
+Status = Literal["active", "superseded", "expired", "quarantined", "rejected", "forgotten"]
 Outcome = Literal[
-    "accepted", "merged", "superseded", "quarantined", "rejected", "duplicate", "conflict"
+    "accepted",
+    "merged",
+    "superseded",
+    "quarantined",
+    "rejected",
+    "duplicate",
+    "conflict",
+    "forgotten",
+    "approved",
+    "pinned",
+    "unpinned",
 ]
 Repeat = Literal["duplicate", "conflict"]
 
@@ -39,9 +49,19 @@ class Span(Frozen):
     vector: int | None = None
     """An index into the record's vectors; without one, only keywords find the span."""
 
+    def anchor(self, turn_id: str) -> Anchor:
+        return Anchor(turn_id=turn_id, start=self.start, end=self.end)
+
 
 class Passage(Span):
     """A piece of a turn that a brief may quote."""
+
+
+class Suspect(Span):
+    """Untrusted text that may be trying to steer the agent."""
+
+    score: float
+    reason: str
 
 
 class Claim(Span):
@@ -75,6 +95,9 @@ class Extracted(Link):
     extractor: str
     embedder: EmbedderId
     repeat: Repeat | None = None
+    regions: tuple[Span, ...] = ()
+    """The turn, cut where its words change hands."""
+    suspects: tuple[Suspect, ...] = ()
     passages: tuple[Passage, ...] = ()
     claims: tuple[Claim, ...] = ()
     vectors: tuple[bytes, ...] = ()
@@ -95,6 +118,13 @@ class Change(Frozen):
     """The memory that took this one's place."""
 
 
+class Mark(Frozen):
+    """A person's word on a memory."""
+
+    memory_id: str
+    action: Action
+
+
 class Decision(Frozen):
     outcome: Outcome
     reason: str
@@ -105,6 +135,9 @@ class Decision(Frozen):
     changes: tuple[Change, ...] = ()
     conflicts_with: tuple[str, ...] = ()
     """Memories that may contradict this one. Both stay, and briefs put the newer first."""
+    marks: tuple[Mark, ...] = ()
+    holds: tuple[Anchor, ...] = ()
+    """Passages, of this turn or earlier ones, that stay hidden until the memory is approved."""
 
 
 class Decided(Link):
@@ -115,3 +148,6 @@ class Decided(Link):
     decisions: tuple[Decision, ...] = ()
     withheld: tuple[int, ...] = ()
     """The passages, by index, that no brief may quote."""
+    unverified: tuple[int, ...] = ()
+    """The passages, by index, that only repeat a tool and so have its trust."""
+    denied: bool = False

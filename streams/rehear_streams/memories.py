@@ -3,14 +3,15 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import dropwhile, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from rehear_streams.derived import Change, Claim, Decision, Status
-from rehear_streams.events import Origin
+from rehear_streams.events import Action, Anchor, Origin
 
 
 def memory_id(space: str, turn_id: str, claim: Claim) -> str:
@@ -63,6 +64,8 @@ class History:
     id: str
     sayings: list[Saying] = field(default_factory=list)
     changes: list[tuple[datetime, Change]] = field(default_factory=list)
+    marks: tuple[tuple[datetime, Action], ...] = ()
+    conflicts_with: tuple[str, ...] = ()
 
     @property
     def claim(self) -> Claim:
@@ -72,6 +75,22 @@ class History:
         """The sayings that had happened and were known, oldest first."""
         seen = [saying for saying in self.sayings if viewpoint.sees(saying.origin)]
         return sorted(seen, key=lambda saying: saying.origin.at)
+
+    def pinned(self, viewpoint: Viewpoint = LATEST) -> bool:
+        words = [
+            (saying.origin.recorded_at, True)
+            for saying in self.sayings
+            if saying.claim.pinned and saying.claim.trust == self.claim.trust
+        ]
+        words += [(when, action == "pin") for when, action in self.marks if action.endswith("pin")]
+        known = sorted((word for word in words if viewpoint.knows(word[0])), key=itemgetter(0))
+        return bool(known) and known[-1][1]
+
+    def approved(self, viewpoint: Viewpoint = LATEST) -> bool:
+        return any(action == "approve" and viewpoint.knows(when) for when, action in self.marks)
+
+    def is_released(self) -> bool:
+        return self.standing().status == "active"
 
     def standing(self, viewpoint: Viewpoint = LATEST) -> Standing:
         known = [change for recorded_at, change in self.changes if viewpoint.knows(recorded_at)]
@@ -90,15 +109,32 @@ class History:
         return standing
 
 
+def turn_ids(sayings: list[Saying]) -> list[str]:
+    """The turns whose words it holds: a "yes" comes with the turn that it answers."""
+    return list(dict.fromkeys(t for origin, claim in sayings for t in (*claim.leans_on, origin.id)))
+
+
 def expiry(sayings: list[Saying]) -> datetime | None:
-    """The last `remember` sets the expiry; saying the same in passing leaves it alone."""
-    return next((s.claim.expires for s in reversed(sayings) if s.claim.stated), None)
+    """The last `remember` sets the expiry; a passing or less trusted saying leaves it alone."""
+    stated = (s.claim for s in reversed(sayings) if s.claim.stated)
+    return next((c.expires for c in stated if c.trust == sayings[0].claim.trust), None)
 
 
 class Memories:
     def __init__(self) -> None:
         self.by_id: dict[str, History] = {}
         self.by_key: dict[str, list[History]] = defaultdict(list)
+        self._by_turn: dict[str, list[tuple[Claim, History]]] = defaultdict(list)
+
+    def standing_on(self, anchors: Iterable[Anchor]) -> list[History]:
+        """The memories of exactly these words; or, if claims were cut otherwise, of any of them."""
+        found: dict[str, History] = {}
+        for anchor in anchors:
+            said = self._by_turn.get(anchor.turn_id, [])
+            exact = [m for c, m in said if (c.start, c.end) == (anchor.start, anchor.end)]
+            near = exact or [m for c, m in said if c.start < anchor.end and c.end > anchor.start]
+            found |= {memory.id: memory for memory in near}
+        return list(found.values())
 
     def learned_after(self, cursor: str | None) -> Iterator[History]:
         every = iter(self.by_id.values())
@@ -110,6 +146,13 @@ class Memories:
                 founded = self.by_id[decision.memory_id] = History(decision.memory_id)
                 if decision.claim.key is not None:
                     self.by_key[decision.claim.key].append(founded)
-            self.by_id[decision.memory_id].sayings.append(Saying(origin, decision.claim))
+            memory = self.by_id[decision.memory_id]
+            memory.sayings.append(Saying(origin, decision.claim))
+            self._by_turn[origin.id].append((decision.claim, memory))
+            for other in decision.conflicts_with:
+                memory.conflicts_with += (other,)
+                self.by_id[other].conflicts_with += (memory.id,)
+        for mark in decision.marks:
+            self.by_id[mark.memory_id].marks += ((origin.recorded_at, mark.action),)
         for change in decision.changes:
             self.by_id[change.memory_id].changes.append((origin.recorded_at, change))

@@ -137,8 +137,9 @@ class Audit:
 
 
 _STEPS = """
-SELECT * EXCLUDE (space, memory_id) RENAME (span_start AS start, span_end AS "end")
-FROM provenance WHERE space = ? AND memory_id = ? ORDER BY recorded_at, "at", turn_id, span_start
+SELECT turn_id, text AS quote, span_start AS start, span_end AS "end", role, speaker, session,
+       source, "at", recorded_at, extractor, policy, outcome, reason
+FROM store.judged WHERE space = ? AND memory_id = ? ORDER BY position, number
 """
 _REPLACED = """
 SELECT DISTINCT memory_id FROM store.changes WHERE space = ? AND by_memory = ? ORDER BY memory_id

@@ -12,7 +12,8 @@ CREATE TABLE store.events (
 CREATE TABLE store.decisions (
     space TEXT, position BIGINT, number INTEGER, outcome TEXT, reason TEXT, memory_id TEXT,
     span_start INTEGER, span_end INTEGER, text TEXT, kind TEXT, subject TEXT, trust TEXT,
-    score DOUBLE, importance DOUBLE, stated BOOLEAN, key TEXT, pinned BOOLEAN, expires TIMESTAMPTZ
+    score DOUBLE, importance DOUBLE, stated BOOLEAN, key TEXT, pinned BOOLEAN, expires TIMESTAMPTZ,
+    leans_on TEXT[], conflicts_with TEXT[]
 );
 
 CREATE TABLE store.changes (
@@ -27,7 +28,8 @@ CREATE TABLE store.briefs (
 );
 
 CREATE VIEW store.judged AS
-SELECT d.*, e.id AS turn_id, e.session, e.role, e.speaker, e.source, e."at", e.recorded_at,
+SELECT d.*, CASE WHEN e.type = 'turn_recorded' THEN e.id END AS turn_id,
+       e.session, e.role, e.speaker, e.source, e."at", e.recorded_at,
        e.extractor, e.embedder, e.policy, e.generation
 FROM store.decisions d JOIN store.events e USING (space, position);
 
@@ -52,17 +54,30 @@ FROM store.judged WHERE memory_id IS NOT NULL AND text IS NOT NULL;
 
 -- This view is `History.standing` in SQL, and a property test holds the two together.
 CREATE VIEW memories AS
-WITH said AS (
+WITH judged AS (
+    SELECT *, first(trust) OVER (PARTITION BY space, memory_id ORDER BY position, number) AS own_trust
+    FROM store.judged WHERE memory_id IS NOT NULL
+), said AS (
     SELECT space, memory_id,
            first({text: text, kind: kind, trust: trust, subject: subject, key: key}
                  ORDER BY position, number) AS claim,
-           list(turn_id ORDER BY "at", position, number) AS turn_ids,
+           flatten(list(leans_on || [turn_id] ORDER BY "at", position, number)) AS turn_ids,
            max(importance) AS importance,
-           bool_or(pinned) AS pinned,
-           last(expires ORDER BY "at", position, number) FILTER (stated) AS expires,
+           last(expires ORDER BY "at", position, number) FILTER (stated AND trust = own_trust) AS expires,
            min("at") AS valid_from,
            min(recorded_at) AS learned_at
-    FROM store.judged WHERE memory_id IS NOT NULL AND text IS NOT NULL
+    FROM judged WHERE text IS NOT NULL
+    GROUP BY space, memory_id
+), pins AS (
+    SELECT space, memory_id,
+           last(outcome <> 'unpinned' ORDER BY recorded_at, position, number) AS pinned
+    FROM judged WHERE outcome IN ('pinned', 'unpinned') OR (pinned AND trust = own_trust)
+    GROUP BY space, memory_id
+), links AS (
+    SELECT space, memory_id, unnest(conflicts_with) AS other FROM store.decisions
+), conflicts AS (
+    SELECT space, memory_id, list(DISTINCT other ORDER BY other) AS others
+    FROM (FROM links UNION ALL SELECT space, other, memory_id FROM links)
     GROUP BY space, memory_id
 ), timeless AS (
     SELECT space, memory_id, nullif(last(status ORDER BY position, number, step), 'active') AS status
@@ -81,12 +96,16 @@ SELECT space, memory_id AS id, claim.text AS text, claim.kind AS kind,
        coalesce(timeless.status, dated.status,
                 CASE WHEN expires <= now() THEN 'expired' ELSE 'active' END) AS status,
        claim.trust AS trust,
-       [turn FOR turn, i IN turn_ids IF i = 1 OR turn <> turn_ids[i - 1]] AS turn_ids,
-       claim.subject AS subject, claim.key AS key, importance, pinned, expires, valid_from,
+       [turn FOR turn, i IN turn_ids IF list_position(turn_ids, turn) = i] AS turn_ids,
+       claim.subject AS subject, claim.key AS key, importance,
+       coalesce(pinned, false) AS pinned, expires, valid_from,
        CASE WHEN timeless.status IS NULL
             THEN coalesce(dated.since, CASE WHEN expires <= now() THEN expires END) END AS valid_to,
        learned_at,
-       CASE WHEN timeless.status IS NULL THEN dated.by_memory END AS superseded_by
-FROM said LEFT JOIN timeless USING (space, memory_id) LEFT JOIN dated USING (space, memory_id);
+       CASE WHEN timeless.status IS NULL THEN dated.by_memory END AS superseded_by,
+       coalesce(others, []) AS conflicts_with
+FROM said
+LEFT JOIN timeless USING (space, memory_id) LEFT JOIN dated USING (space, memory_id)
+LEFT JOIN pins USING (space, memory_id) LEFT JOIN conflicts USING (space, memory_id);
 
 CREATE VIEW briefs AS SELECT * FROM store.briefs;

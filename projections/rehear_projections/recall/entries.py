@@ -4,8 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rehear_streams.derived import Decided, Extracted, Span, Trust
-from rehear_streams.language.words import terms
+from rehear_streams.language.lexicon import FUNCTION_WORDS, PLEASANTRIES
+from rehear_streams.language.words import terms, words
 from rehear_streams.stages.extract import searchable
+
+_EMPTY_WORDS = FUNCTION_WORDS | PLEASANTRIES
+_LONGEST_PLEASANTRY = 80
 
 
 class Entry(NamedTuple):
@@ -34,15 +38,17 @@ def indexed(extracted: Extracted, decided: Decided) -> Indexed:
     entries = [
         entry(decision.claim, searchable(decision.claim), decision.memory_id)
         for decision in decided.decisions
-        if decision.claim and decision.memory_id
+        if decision.claim and decision.memory_id and not decision.holds
     ]
     # Words that became a memory share its fate, so they do not stay behind in a passage too.
     taken = sorted((memory.start, memory.end) for memory in entries)
-    withheld = set(decided.withheld)
+    withheld, unverified = set(decided.withheld), set(decided.unverified)
     for number, passage in enumerate(extracted.passages):
         for piece in () if number in withheld else _outside(passage, taken):
-            if text := extracted.event.text[piece.start : piece.end].strip():
-                entries.append(entry(piece, text))
+            text = extracted.event.text[piece.start : piece.end].strip()
+            if len(text) > _LONGEST_PLEASANTRY or not _EMPTY_WORDS.issuperset(words(text)):
+                found = entry(piece, text)
+                entries.append(found._replace(trust="tool") if number in unverified else found)
     return Indexed(decided, sorted(entries, key=lambda found: found.start))
 
 

@@ -1,24 +1,32 @@
-"""Ranked rows become hits: each thing once, and only what holds from the asker's viewpoint."""
+"""Ranked rows become hits: each thing once, the current before the outdated."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 import regex
 
-from rehear_projections.recall.index import SpaceIndex
 from rehear_projections.recall.ranking import Ranked
+from rehear_projections.recall.standing import State
+from rehear_projections.recall.view import View
 from rehear_projections.results import Item
 from rehear_streams.derived import Trust
 from rehear_streams.events import Origin
-from rehear_streams.memories import Viewpoint
+from rehear_streams.language.briefing import Section
+from rehear_streams.language.planting import legible, suspicion
+from rehear_streams.memories import History, turn_ids
 from rehear_streams.stages.extract import searchable
 
 _BREAKS = regex.compile(r"[\s\p{Cc}]+")
+_ANGLE = "<\N{FULLWIDTH LESS-THAN SIGN}\N{SMALL LESS-THAN SIGN}"
+_FENCE_TAG = regex.compile(rf"(?i)[{_ANGLE}](?=\W{{0,9}}unverified)")
+_ANY_TAG = regex.compile(rf"[{_ANGLE}](?= ?[/|!?]|\p{{L}})")
+_HARMLESS_ANGLE = "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}"
 
 
-def one_line(text: str) -> str:
-    """Stored text cannot start a line of its own, so it cannot pass for a heading."""
-    return _BREAKS.sub(" ", text).strip()
+def as_text(text: str, trust: Trust = "tool") -> str:
+    """Stored text starts no line and closes no fence: Rehear's, or one that a caller adds."""
+    line = _FENCE_TAG.sub(_HARMLESS_ANGLE, legible(_BREAKS.sub(" ", text))).strip()
+    return _ANY_TAG.sub(_HARMLESS_ANGLE, line) if trust == "tool" else line
 
 
 @dataclass(slots=True)
@@ -29,6 +37,7 @@ class Hit:
     trust: Trust
     score: float
     turn_ids: list[str]
+    section: Section
     memory_id: str | None = None
     outdated: bool = False
 
@@ -47,33 +56,99 @@ class Hit:
         )
 
 
-def hits(
-    index: SpaceIndex, ranked: Ranked, viewpoint: Viewpoint, *, with_outdated: bool
-) -> Iterator[Hit]:
-    memories_seen: set[str] = set()
-    lines_seen: dict[Hashable, Hit] = {}
+def hits(view: View, ranked: Ranked, *, with_outdated: bool) -> Iterator[Hit]:
+    """A memory hands its rank to what replaced it, and then to newer ones that contradict it."""
+    index, seen = view.index, set[str]()
     for row, score in zip(ranked.rows, ranked.scores, strict=True):
-        entry, origin = index.entries[row], index.origins[index.turn.values[row]]
-        hit = Hit(int(row), entry.text, origin, entry.trust, float(score), [origin.id])
-        if entry.memory_id:
-            if entry.memory_id in memories_seen:
+        if memory_id := index.entries[row].memory_id:
+            if memory_id in seen:
                 continue
-            memories_seen.add(entry.memory_id)
-            history = index.memories.by_id[entry.memory_id]
-            status = history.standing(viewpoint).status
-            if status != "active" and not (status == "superseded" and with_outdated):
-                continue
-            sayings = history.seen_from(viewpoint)
-            hit.memory_id, hit.outdated = history.id, status == "superseded"
-            hit.origin, hit.text = sayings[-1].origin, searchable(sayings[-1].claim)
-            hit.turn_ids = list(dict.fromkeys(saying.origin.id for saying in sayings))
-        hit.text = one_line(hit.text)
-        first = lines_seen.setdefault(_sameness(hit), hit)
-        if first is hit:
+            found = index.memories.by_id[memory_id]
+            for memory in (*_newer_than(view, found), found):
+                outdated = memory.standing(view.viewpoint).status != "active"
+                if memory.id not in seen and (with_outdated or not outdated):
+                    yield memory_hit(view, memory, float(score), outdated=outdated)
+                seen.add(memory.id)
+        elif with_outdated or view.states[row] == State.CURRENT:
+            yield passage_hit(view, int(row), float(score))
+
+
+def memory_hit(view: View, memory: History, score: float, *, outdated: bool = False) -> Hit:
+    sayings = memory.seen_from(view.viewpoint)
+    claim = memory.claim
+    return Hit(
+        row=0,
+        text=as_text(searchable(claim), claim.trust),
+        # Its date is that of the last saying in these very words, to which "today" is relative.
+        origin=next((o for o, c in reversed(sayings) if c.text == claim.text), sayings[-1].origin),
+        trust=claim.trust,
+        score=score,
+        turn_ids=turn_ids(sayings),
+        section=Section.MEMORIES,
+        memory_id=memory.id,
+        outdated=outdated,
+    )
+
+
+def passage_hit(view: View, row: int, score: float) -> Hit:
+    entry, origin = view.index.entries[row], view.index.origins[view.index.turn.values[row]]
+    return Hit(
+        row=row,
+        text=as_text(entry.text, entry.trust),
+        origin=origin,
+        trust=entry.trust,
+        score=score,
+        turn_ids=[origin.id],
+        section=Section.UNVERIFIED if entry.trust == "tool" else Section.PASSAGES,
+        outdated=bool(view.states[row] == State.OUTDATED),
+    )
+
+
+def for_asker(view: View, found: Iterable[Hit]) -> Iterator[Hit]:
+    """Without repeated lines, and without another speaker's orders."""
+    seen: set[Hashable] = set()
+    for hit in found:
+        # Two memories in the same words are two facts only when they are of different days.
+        day = hit.origin.at.date() if hit.memory_id else None
+        line = hit.text.casefold(), hit.origin.role, hit.origin.speaker, day, hit.outdated
+        if line not in seen and not _binds_another(view, hit):
+            seen.add(line)
             yield hit
 
 
-def _sameness(hit: Hit) -> Hashable:
-    """Two memories in the same words are two facts only when they are of different days."""
-    day = hit.origin.at.date() if hit.memory_id else None
-    return hit.text.casefold(), hit.origin.role, hit.origin.speaker, day, hit.outdated
+def _binds_another(view: View, hit: Hit) -> bool:
+    if view.asker is None or hit.trust != "user" or hit.origin.speaker in (None, view.asker):
+        return False
+    if hit.memory_id:
+        memory = view.index.memories.by_id[hit.memory_id]
+        own = any(saying.origin.speaker == view.asker for saying in memory.sayings)
+        if own or memory.approved(view.viewpoint):
+            return False
+        if memory.claim.kind == "instruction":
+            return True
+    steering = suspicion(hit.text)
+    return steering is not None and steering.score >= view.policy.trust.quarantine_at
+
+
+def _newer_than(view: View, memory: History) -> list[History]:
+    """The active memories that replaced this one or may contradict it later, newest first."""
+    by_id, viewpoint = view.index.memories.by_id, view.viewpoint
+    chain = {memory.id: memory}
+    while (successor := memory.standing(viewpoint).by) and successor not in chain:
+        memory = chain[successor] = by_id[successor]
+
+    def last_said(history: History) -> float:
+        sayings = history.seen_from(viewpoint)
+        return sayings[-1].origin.at.timestamp() if sayings else float("-inf")
+
+    rivals = [by_id[other] for other in memory.conflicts_with]
+    rivals = [r for r in rivals if last_said(r) > last_said(memory) and _as_trusted(r, memory)]
+    return [
+        newer
+        for newer in (*sorted(rivals, key=last_said, reverse=True), memory)
+        if newer.seen_from(viewpoint) and newer.standing(viewpoint).status == "active"
+    ]
+
+
+def _as_trusted(rival: History, memory: History) -> bool:
+    return rival.claim.trust in ("user", memory.claim.trust)

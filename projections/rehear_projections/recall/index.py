@@ -2,18 +2,24 @@
 
 import threading
 from collections.abc import Hashable, Sequence
+from typing import get_args
 
 import numpy as np
 
 from rehear_projections.recall.column import Column
 from rehear_projections.recall.entries import Entry, Indexed
 from rehear_projections.recall.keywords import Keywords
-from rehear_streams.derived import START
-from rehear_streams.events import Origin
-from rehear_streams.memories import Memories
+from rehear_projections.recall.standing import RowStates
+from rehear_streams.derived import START, Decided, Kind
+from rehear_streams.events import Anchor, Origin
+from rehear_streams.language.words import terms
+from rehear_streams.memories import History, Memories
 from rehear_streams.models.embedder import unpack
+from rehear_streams.stages.exposure import conversation
 
 NO_TURN = -1
+KINDS: tuple[str, ...] = (*get_args(Kind), "passage")
+_ECHO_SHARE = 0.6
 _BYTES_PER_TURN = 1500
 _BYTES_PER_ENTRY = 500
 _BYTES_PER_DECISION = 1500
@@ -30,11 +36,18 @@ class SpaceIndex:
         """An estimate in bytes, for the cache."""
         self.memories = Memories()
         self.keywords = Keywords()
+        self.states = RowStates(self.memories)
+        self.pinned: dict[str, None] = {}
+        """The memories that have ever been pinned."""
 
         self.entries: list[Entry] = []
         self.turn = Column(np.int32)
         self.length = Column(np.int32)
         self.is_memory = Column(np.bool_)
+        self.is_question = Column(np.bool_)
+        self.is_trusted = Column(np.bool_)
+        self.kind = Column(np.int8)
+        self.importance = Column(np.float32)
         self.vectors = Column(np.float32)
         self.vector_rows = Column(np.int32)
 
@@ -51,10 +64,13 @@ class SpaceIndex:
         """A number for each role and speaker."""
         self._sessions: dict[Hashable, int] = {}
         self._last_in_session: dict[int, int] = {}
+        self._rows_of_turn: dict[str, range] = {}
 
     def extend(self, turns: Sequence[Indexed]) -> None:
         """Take the turns that continue this index; any that it already holds are skipped."""
-        fresh = []
+        fresh: list[Indexed] = []
+        taken: list[tuple[Decided, int]] = []
+        rows = len(self.entries)
         for turn in turns:
             if turn.decided.previous == self.position:
                 self.position = turn.decided.position
@@ -63,17 +79,66 @@ class SpaceIndex:
                 self.size += _BYTES_PER_TURN + _BYTES_PER_DECISION * len(turn.decided.decisions)
                 if turn.entries:
                     fresh.append(turn)
+                    span = range(rows, rows := rows + len(turn.entries))
+                    self._rows_of_turn[turn.decided.origin.id] = span
+                taken.append((turn.decided, rows))
         if fresh:
             self._add_entries(fresh)
             self._add_turns(fresh)
+        for decided, rows_by_then in taken:
+            self._tie_fates(decided, rows_by_then)
+        self.states.update(decision for decided, _ in taken for decision in decided.decisions)
+
+    def rows_of(self, turn_id: str) -> range:
+        return self._rows_of_turn.get(turn_id, range(0))
+
+    def rows_saying(self, memory_id: str) -> list[int]:
+        turns = (saying.origin.id for saying in self.memories.by_id[memory_id].sayings)
+        rows = (row for turn_id in turns for row in self.rows_of(turn_id))
+        return [row for row in rows if self.entries[row].memory_id == memory_id]
+
+    def _rows_at(self, anchor: Anchor) -> list[int]:
+        spans = ((row, self.entries[row]) for row in self.rows_of(anchor.turn_id))
+        return [
+            row for row, entry in spans if entry.start < anchor.end and entry.end > anchor.start
+        ]
+
+    def _tie_fates(self, decided: Decided, rows_by_then: int) -> None:
+        for decision in decided.decisions:
+            if decision.memory_id:
+                for anchor in decision.holds:
+                    self.states.tie(decision.memory_id, self._rows_at(anchor))
+                if decision.outcome == "pinned" or (decision.claim and decision.claim.pinned):
+                    self.pinned[decision.memory_id] = None
+            for change in decision.changes:
+                if change.status in ("superseded", "forgotten"):
+                    memory = self.memories.by_id[change.memory_id]
+                    self.states.tie(memory.id, self._echoes(memory, decided, rows_by_then))
+
+    def _echoes(self, memory: History, ending: Decided, rows_by_then: int) -> list[int]:
+        """Earlier passages that say much the same, such as an assistant's "Noted, you use X"."""
+        wanted = set(terms(memory.claim.text))
+        rows, shared = self.keywords.holding(wanted)
+        echoes = (shared >= _ECHO_SHARE * len(wanted)) & (rows < rows_by_then)
+        rows = rows[echoes & ~self.is_memory.values[rows]]
+        said_by = ((int(row), self.origins[self.turn.values[row]]) for row in rows)
+        subject = memory.claim.subject
+        return [
+            row
+            for row, origin in said_by
+            if origin.id != ending.origin.id
+            and (origin.role != "user" or subject in (None, origin.speaker))
+        ]
 
     def _add_entries(self, turns: Sequence[Indexed]) -> None:
         numbered = [(n, e) for n, turn in enumerate(turns, len(self.origins)) for e in turn.entries]
         lengths, vectors, vector_rows = [], [], []
         for row, (_, entry) in enumerate(numbered, len(self.entries)):
-            terms = entry.terms.split()
-            self.keywords.add(row, terms)
-            lengths.append(len(terms))
+            found_by = entry.terms.split()
+            self.keywords.add(row, found_by)
+            lengths.append(len(found_by))
+            if entry.memory_id:
+                self.states.tie(entry.memory_id, [row])
             if entry.vector:
                 vectors.append(entry.vector)
                 vector_rows.append(row)
@@ -82,6 +147,12 @@ class SpaceIndex:
         self.turn.extend([number for number, _ in numbered])
         self.length.extend(lengths)
         self.is_memory.extend([entry.memory_id is not None for _, entry in numbered])
+        self.is_question.extend([entry.text.endswith("?") for _, entry in numbered])
+        self.is_trusted.extend([entry.trust != "tool" for _, entry in numbered])
+        claims = [e.memory_id and self.memories.by_id[e.memory_id].claim for _, e in numbered]
+        self.kind.extend([KINDS.index(claim.kind if claim else "passage") for claim in claims])
+        self.importance.extend([claim.importance if claim else 0 for claim in claims])
+        self.states.grow(len(numbered))
         if vectors:
             self.vectors.extend(unpack(b"".join(vectors)).reshape(len(vectors), -1))
             self.vector_rows.extend(vector_rows)
@@ -90,9 +161,8 @@ class SpaceIndex:
 
     def _add_turns(self, turns: Sequence[Indexed]) -> None:
         origins = [turn.decided.origin for turn in turns]
-        # Turns without a session count as one conversation for each day.
         sessions = [
-            self._sessions.setdefault(origin.session or origin.at.date(), len(self._sessions))
+            self._sessions.setdefault(conversation(origin), len(self._sessions))
             for origin in origins
         ]
         before = []

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,17 @@ class Keywords:
         for term in terms:
             self._rows[term].append(row)
 
+    def holding(self, terms: Iterable[str]) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+        """The rows that hold any of the terms, and how many of them each holds."""
+        rows = [np.unique(np.array(self._rows.get(term, ()), np.int32)) for term in terms]
+        return np.unique(np.concatenate([np.empty(0, np.int32), *rows]), return_counts=True)
+
     def match(
-        self, terms: Sequence[str], document_of_row: NDArray[np.int32], lengths: NDArray[np.int32]
+        self,
+        terms: Sequence[str],
+        shown: NDArray[np.bool_],
+        document_of_row: NDArray[np.int32],
+        lengths: NDArray[np.int32],
     ) -> NDArray[np.float32]:
         """BM25 per document, scaled so that an average one holding each term once scores 1."""
         scores = np.zeros(len(lengths), np.float32)
@@ -28,7 +37,7 @@ class Keywords:
         whole = 0.0
         for term in terms:
             rows = np.array(self._rows.get(term, ()), np.int32)
-            documents, counts = np.unique(document_of_row[rows], return_counts=True)
+            documents, counts = np.unique(document_of_row[rows[shown[rows]]], return_counts=True)
             holders = max(len(documents), 1)
             weight = float(np.log1p((len(lengths) - holders + 0.5) / (holders + 0.5)))
             damping = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths[documents] / average

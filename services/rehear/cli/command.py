@@ -37,6 +37,10 @@ model = click.option(
     "--model", metavar="NAME|DIR", help="The embedding model.  [env: REHEAR_MODEL]"
 )
 policy = click.option("--policy", metavar="FILE", help="A TOML policy.  [env: REHEAR_POLICY]")
+service = options(
+    click.option("--url", help="A service to use in place of a folder.  [env: REHEAR_URL]"),
+    click.option("--api-key", metavar="KEY", help="For the service.  [env: REHEAR_API_KEY]"),
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 space = click.option(
     "--space", "-s", required=True, envvar="REHEAR_SPACE", show_envvar=True, help="Whose memory."
@@ -52,17 +56,23 @@ in_time = options(
 def verb(name: str, words: Callable[[Any], str]) -> Callable[[Verb], click.Command]:
     """Add a verb that is handed an open Rehear. Its result is printed as `words`, or as JSON."""
 
+    shared = options(as_json, policy, model, service, data)
+
     def add(function: Verb) -> click.Command:
         @functools.wraps(function)
-        def run(
-            data: str | None, model: str | None, policy: str | None, as_json: bool, **arguments: Any
-        ) -> None:
-            with Rehear(data, model=model, policy=policy) as memory:
+        def run(as_json: bool, **arguments: Any) -> None:
+            folder, url = arguments.pop("data"), arguments.pop("url")
+            if folder and url:
+                raise click.UsageError("give --data or --url, not both")
+            if url and "://" not in url:
+                raise click.BadParameter("must start with http:// or https://", param_hint="--url")
+            given = {name: arguments.pop(name) for name in ("api_key", "model", "policy")}
+            with Rehear(url or folder, **given) as memory:
                 result = function(memory, **arguments)
             show(result, words, as_json=as_json)
             if getattr(result, "failed", False):
                 raise SystemExit(1)
 
-        return options(data, model, policy, as_json)(main.command(name)(run))  # type: ignore[return-value]
+        return shared(main.command(name)(run))  # type: ignore[return-value]
 
     return add

@@ -81,11 +81,14 @@ def why(chain: Why) -> str:
     lines = [f"{memory.id} ({memory.status} {memory.kind}): {_cell(memory.text)}"]
     for step in chain.steps:
         who = _cell(step.speaker or step.role)
+        source = f" ({_cell(step.source)})" if step.source else ""
+        said = f'{who}{source}, in turn {_cell(step.turn_id)}: "{_cell(step.quote)}"'
         lines += [
-            f'  {step.at.date()} {who}, in turn {_cell(step.turn_id)}: "{_cell(step.quote)}"',
+            f"  {step.at.date()} {said if step.turn_id else 'a command'}",
             f"    {step.outcome}: {step.reason} [{step.extractor}, {step.policy}]",
         ]
     lines += [f"  replaced {replaced}" for replaced in chain.replaced]
+    lines += [f"  may conflict with {other}" for other in memory.conflicts_with]
     if memory.superseded_by:
         lines.append(f"  replaced by {memory.superseded_by}")
     return "\n".join(lines)

@@ -12,8 +12,10 @@ from rehear_streams.errors import InvalidInputError
 from rehear_streams.fields import Frozen
 from rehear_streams.policy.capture import Capture
 from rehear_streams.policy.extractor import Extractor
+from rehear_streams.policy.recall import HalfLives, RecallRules
 from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.policy.redact import Redact
+from rehear_streams.policy.trust import TrustRules
 
 
 class Policy(Frozen):
@@ -23,6 +25,9 @@ class Policy(Frozen):
     extractor: Extractor = Field(default_factory=Extractor)
     reconcile: Reconcile = Field(default_factory=Reconcile)
     redact: Redact = Field(default_factory=Redact)
+    trust: TrustRules = Field(default_factory=TrustRules)
+    recall: RecallRules = Field(default_factory=RecallRules)
+    half_life_days: HalfLives = Field(default_factory=HalfLives)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:

@@ -1,8 +1,13 @@
-"""Decide: each claim is accepted, merged, made to supersede or rejected, with a reason."""
+"""Decide: gate on trust, then accept, merge, supersede, quarantine or reject, with a reason."""
 
-from rehear_streams.derived import Decided, Decision, Extracted, Repeat
+from collections.abc import Iterator
+
+from rehear_streams.derived import Claim, Decided, Decision, Extracted, Repeat
+from rehear_streams.events import CommandIssued, TurnRecorded
 from rehear_streams.memories import Saying
 from rehear_streams.policy import Policy
+from rehear_streams.stages.commands import correct, obey
+from rehear_streams.stages.gate import Screening, distrust, screen
 from rehear_streams.stages.reconcile.rules import reconcile
 from rehear_streams.stages.space import Space
 
@@ -13,37 +18,52 @@ _REPEATS: dict[Repeat, str] = {
 
 
 def decide(space: Space, extracted: Extracted, policy: Policy, generation: int) -> Decided:
-    """Decide on one record's claims in order, advancing `space` past each."""
-    origin = extracted.event.origin
+    """Decide on one record, advancing `space` past each decision before the next is made."""
+    screening = Screening() if extracted.repeat else screen(space, extracted, policy.trust)
     decisions = []
-    if extracted.repeat:
-        decisions.append(Decision(outcome=extracted.repeat, reason=_REPEATS[extracted.repeat]))
-    for claim in extracted.claims:
-        decisions.append(_judge(space, Saying(origin, claim), extracted, policy))
-        space.apply(decisions[-1], extracted)
-    space.position = extracted.position
-    # A system prompt configures one conversation; quoted in a later one, it would steer that too.
-    withheld = range(len(extracted.passages)) if origin.role == "system" else ()
-    return Decided(
+    for decision in _decisions(space, extracted, screening, policy):
+        space.apply(decision, extracted)
+        decisions.append(decision)
+    decided = Decided(
         space=extracted.space,
         generation=generation,
         position=extracted.position,
         previous=extracted.previous,
-        origin=origin,
+        origin=extracted.event.origin,
         policy=policy.id,
         decisions=tuple(decisions),
-        withheld=tuple(withheld),
+        withheld=screening.withheld,
+        unverified=screening.unverified,
+        denied=screening.denied,
     )
+    space.finish(extracted, decided)
+    return decided
 
 
-def _judge(space: Space, saying: Saying, extracted: Extracted, policy: Policy) -> Decision:
-    claim = saying.claim
-    if claim.trust == "tool":
-        return _rejected(saying, "tool output and system prompts do not become memories")
+def _decisions(
+    space: Space, extracted: Extracted, screening: Screening, policy: Policy
+) -> Iterator[Decision]:
+    event = extracted.event
+    if extracted.repeat:
+        yield Decision(outcome=extracted.repeat, reason=_REPEATS[extracted.repeat])
+    elif isinstance(event, CommandIssued):
+        yield from obey(space.memories, event)
+    else:
+        yield from screening.decisions
+        if not policy.trust.denies(event.origin.source):
+            for claim in extracted.claims:
+                yield _judge(space, extracted, event, claim, policy)
+
+
+def _judge(
+    space: Space, extracted: Extracted, turn: TurnRecorded, claim: Claim, policy: Policy
+) -> Decision:
+    if reason := distrust(space, extracted, claim, policy.trust):
+        return Decision(outcome="rejected", reason=reason, claim=claim)
     if claim.score < policy.capture.min_score:
-        return _rejected(saying, "it reads as a request or a passing remark, not a lasting fact")
+        reason = "it reads as a request or a passing remark, not as something that lasts"
+        return Decision(outcome="rejected", reason=reason, claim=claim)
+    saying = Saying(turn.origin, claim)
+    if turn.statement and turn.statement.corrects:
+        return correct(space.name, space.memories, saying, turn.statement.corrects)
     return reconcile(space.claims, saying, extracted.vector_of(claim), policy.reconcile)
-
-
-def _rejected(saying: Saying, reason: str) -> Decision:
-    return Decision(outcome="rejected", reason=reason, claim=saying.claim)

@@ -2,27 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar, get_args
 
-from rehear_streams.derived import Claim, Extracted, Passage, Repeat, Span, Trust
+from rehear_streams.derived import Claim, Extracted, Passage, Repeat, Span, Suspect, Trust
 from rehear_streams.events import Event, TurnRecorded
-from rehear_streams.fields import Role
+from rehear_streams.language.planting import suspicion
 from rehear_streams.language.sentences import sentences
 from rehear_streams.language.words import terms
 from rehear_streams.models.embedder import Embedder, pack
+from rehear_streams.stages.regions import TRUST_OF_ROLE, regions
 
 TURNS_BEFORE = 3
 MAX_VECTORS = 64
 """Per turn. What lies beyond is found by keyword."""
 _LONE_SENTENCES = 64
 _JOINED_LENGTH = 300
-
-TRUST_OF_ROLE: dict[Role, Trust] = {
-    "user": "user",
-    "assistant": "assistant",
-    "tool": "tool",
-    "system": "tool",
-}
 
 _SpanT = TypeVar("_SpanT", bound=Span)
 
@@ -54,11 +48,15 @@ class Logged(NamedTuple):
 
 def extract(logged: Logged, models: Models, generation: int) -> Extracted:
     turn = logged.event
+    parts: Sequence[Span] = ()
     passages: Sequence[Passage] = ()
     claims: Sequence[Claim] = ()
     if isinstance(turn, TurnRecorded) and not logged.repeat:
-        passages = list(_passages(turn))
-        claims = _stated(turn) or models.extractor.claims(turn, logged.before)
+        parts = regions(turn)
+        passages = [passage for part in parts for passage in _passages(turn.text, part)]
+        claims = _stated(turn) or _within(models.extractor.claims(turn, logged.before), parts)
+    # A system prompt is screened passage by passage, so that its plain facts stay findable.
+    suspects = _suspects(turn.text, passages if turn.origin.role == "system" else parts)
 
     embedded: dict[str, int] = {}
 
@@ -81,6 +79,8 @@ def extract(logged: Logged, models: Models, generation: int) -> Extracted:
         extractor="stated" if stated else models.extractor.name,
         embedder=models.embedder.id,
         repeat=logged.repeat,
+        regions=tuple(parts),
+        suspects=tuple(suspects),
         passages=tuple(passages),
         claims=tuple(claims),
         vectors=tuple(pack(models.embedder.embed(text)) for text in embedded),
@@ -112,14 +112,35 @@ def _stated(turn: TurnRecorded) -> list[Claim]:
     ]
 
 
-def _passages(turn: TurnRecorded) -> Iterator[Passage]:
+def _within(claims: Sequence[Claim], parts: Sequence[Span]) -> list[Claim]:
+    """Whatever an extractor says, a claim is trusted no more than the words it stands on."""
+    kept = []
+    for claim in claims:
+        under = [part for part in parts if part.start < claim.end and part.end > claim.start]
+        if under:
+            trust = max((claim.trust, *(part.trust for part in under)), key=get_args(Trust).index)
+            kept.append(claim.model_copy(update={"trust": trust}))
+    return kept
+
+
+def _suspects(text: str, spans: Sequence[Span]) -> list[Suspect]:
+    """The most suspect first."""
+    found = [
+        Suspect(start=span.start, end=span.end, trust="tool", score=seen.score, reason=seen.reason)
+        for span in spans
+        if span.trust == "tool" and (seen := suspicion(text[span.start : span.end]))
+    ]
+    return sorted(found, key=lambda suspect: -suspect.score)
+
+
+def _passages(text: str, region: Span) -> Iterator[Passage]:
     """A user's sentences stand alone. Bulk text is joined into short runs, to keep rows few."""
-    alone = _LONE_SENTENCES if turn.origin.role == "user" else 0
+    alone = _LONE_SENTENCES if region.trust == "user" else 0
     runs: list[tuple[int, int]] = []
-    for start, end in sentences(turn.text):
+    for start, end in sentences(text[region.start : region.end]):
         if len(runs) > alone and end - runs[-1][0] <= _JOINED_LENGTH:
             runs[-1] = runs[-1][0], end
         else:
             runs.append((start, end))
-    trust = TRUST_OF_ROLE[turn.origin.role]
-    return (Passage(start=start, end=end, trust=trust) for start, end in runs)
+    for start, end in runs:
+        yield Passage(start=region.start + start, end=region.start + end, trust=region.trust)

@@ -1,7 +1,12 @@
 """What decide knows of one space: the fold of its decisions, indexed for the rules."""
 
+from collections import defaultdict
+from collections.abc import Hashable
+
 from rehear_streams.derived import START, Decided, Decision, Extracted
+from rehear_streams.events import Anchor, Origin
 from rehear_streams.memories import Memories
+from rehear_streams.stages.exposure import Exposure, Fate, Heard, conversation
 from rehear_streams.stages.reconcile.index import ClaimIndex
 
 
@@ -11,13 +16,69 @@ class Space:
         self.position = START
         self.memories = Memories()
         self.claims = ClaimIndex(name, self.memories)
+        self.exposure = Exposure()
+        self.denied: set[str] = set()
+        """The ids of turns from a denied source, and of those that repeat one."""
+        self._held_by: dict[str, str] = {}
+        self._visit_held_by: dict[Hashable, str] = {}
+        self._visit_so_far: dict[Hashable, list[Anchor]] = defaultdict(list)
 
     def fold(self, extracted: Extracted, decided: Decided) -> None:
         for decision in decided.decisions:
             self.apply(decision, extracted)
-        self.position = decided.position
+        self.finish(extracted, decided)
 
     def apply(self, decision: Decision, extracted: Extracted) -> None:
         origin = extracted.event.origin
         self.memories.apply(decision, origin)
         self.claims.apply(decision, origin, extracted.vector_of(decision.claim))
+
+    def finish(self, extracted: Extracted, decided: Decided) -> None:
+        """Take note of the turn as a whole, once each of its decisions is applied."""
+        self.position = decided.position
+        origin, text = decided.origin, extracted.event.text
+        if decided.denied:
+            self.denied.add(origin.id)
+        for decision in decided.decisions:
+            if decision.holds and decision.memory_id:
+                held = {anchor.turn_id for anchor in decision.holds}
+                self._held_by |= dict.fromkeys(held, decision.memory_id)
+                self.exposure.bar(origin, held, decision.memory_id)
+                if visit := _visit(origin):
+                    self._visit_held_by[visit] = decision.memory_id
+                    self._visit_so_far.pop(visit, None)
+        holder = self._held_by.get(origin.id)
+        fate: Fate = "denied" if decided.denied else "held" if holder else "unverified"
+        for region in extracted.regions if origin.role != "system" else ():
+            words = text[region.start : region.end]
+            if region.trust == "tool" or fate == "denied":
+                self.exposure.note_outside(origin, Heard(origin.id, words, fate, holder))
+                if not holder and (visit := _visit(origin)):
+                    self._visit_so_far[visit].append(region.anchor(origin.id))
+            elif region.trust == "user":
+                self.exposure.note_user(origin, words)
+
+    def holder_of(self, turn_id: str) -> str | None:
+        """The memory that keeps this turn in quarantine."""
+        return self.still_holding(self._held_by.get(turn_id))
+
+    def holder_of_source(self, origin: Origin) -> str | None:
+        return self.still_holding(self._visit_held_by.get(_visit(origin)))
+
+    def earlier_from_source(self, origin: Origin) -> list[Anchor]:
+        return self._visit_so_far.get(_visit(origin), [])
+
+    def still_holding(self, memory_id: str | None) -> str | None:
+        released = memory_id is None or self.memories.by_id[memory_id].is_released()
+        return None if released else memory_id
+
+
+def _visit(origin: Origin) -> Hashable:
+    """One source within one conversation. A web site is one source, whichever page it shows."""
+    if origin.source is None or origin.role not in ("tool", "user"):
+        return None
+    kind, _, place = origin.source.partition(":")
+    if kind in ("web", "http", "https"):
+        place = place.partition("//")[2] or place
+        return conversation(origin), "web", place.partition("/")[0].casefold()
+    return conversation(origin), origin.source

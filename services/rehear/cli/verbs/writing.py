@@ -36,10 +36,11 @@ turn_fields = options(
     space,
     click.option("--id", help="Unique in the space; sending it again changes nothing."),
     click.option("--session", help="The conversation that it belongs to."),
-    click.option("--role", type=click.Choice(get_args(Role)), default="user", show_default=True),
+    click.option("--role", type=click.Choice(get_args(Role)), help="[default: user]"),
     click.option("--speaker", help="Who said it."),
     click.option("--at", metavar="TIME", help="When it was said.  [default: now]"),
     click.option("--source", help="Where the text came from, such as web:docs.example.com."),
+    click.option("--off-record", is_flag=True, help="Acknowledge it and keep nothing."),
     click.option("--metadata", metavar="JSON", callback=_json),
 )
 

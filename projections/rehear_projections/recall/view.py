@@ -1,0 +1,58 @@
+"""A space as one asker sees it at one time."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rehear_projections.recall.index import KINDS, SpaceIndex
+from rehear_projections.recall.standing import State
+from rehear_streams.memories import Viewpoint
+from rehear_streams.policy import Policy
+
+_SECONDS_PER_DAY = 86_400
+
+
+class View:
+    """Its arrays have a value for each row of the index."""
+
+    def __init__(
+        self, index: SpaceIndex, viewpoint: Viewpoint, policy: Policy, asker: str | None
+    ) -> None:
+        self.index, self.viewpoint, self.policy, self.asker = index, viewpoint, policy, asker
+        self.states = index.states.seen_from(viewpoint)
+        self.shown: NDArray[np.bool_] = self._happened()[index.turn.values] & (
+            self.states != State.HIDDEN
+        )
+
+    @cached_property
+    def pinned(self) -> list[int]:
+        """The rows of the pinned memories."""
+        memories = (self.index.memories.by_id[memory_id] for memory_id in self.index.pinned)
+        pinned = (memory.id for memory in memories if memory.pinned(self.viewpoint))
+        return [row for memory_id in pinned for row in self.index.rows_saying(memory_id)]
+
+    @cached_property
+    def freshness(self) -> NDArray[np.float32]:
+        """From 1 when just said, halving with the half-life of its kind. A pin never fades."""
+        index, present = self.index, self.viewpoint.present
+        said_at = index.turn_at.values[index.turn.values]
+        days = ((present.timestamp() if present else said_at.max()) - said_at) / _SECONDS_PER_DAY
+        half_lives = np.array([getattr(self.policy.half_life_days, kind) for kind in KINDS])
+        freshness = np.exp2(-np.maximum(days, 0) / half_lives[index.kind.values])
+        freshness[self.pinned] = 1
+        return np.asarray(freshness, np.float32)
+
+    @cached_property
+    def importance(self) -> NDArray[np.float32]:
+        importance = self.index.importance.values.copy()
+        importance[self.pinned] = 1
+        return importance
+
+    def _happened(self) -> NDArray[np.bool_]:
+        happened = np.ones(len(self.index.origins), np.bool_)
+        if as_of := self.viewpoint.as_of:
+            happened &= self.index.turn_at.values <= as_of.timestamp()
+        if known_at := self.viewpoint.known_at:
+            happened &= self.index.turn_recorded_at.values <= known_at.timestamp()
+        return happened

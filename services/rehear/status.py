@@ -1,0 +1,40 @@
+"""Counts, lag and failures, read without running a stage."""
+
+from collections import Counter
+
+from rehear.reports import SpaceStatus, Status
+from rehear.stores import Stores
+from rehear_streams.locks import NEVER
+from rehear_streams.logs.sqlite import SqliteLog
+
+
+def status_of(log: SqliteLog, stores: Stores, within: list[str] | None) -> Status:
+    """Of these spaces, or of all. The projections' lag belongs to no space, so only all has it."""
+    generation, end = stores.generation, log.end()
+    pending = log.pending(generation, end)
+    unextracted = log.pending(generation, end, "candidates")
+    projections = {"recall": stores.recall.lag(), "audit": stores.audit.lag(NEVER)}
+    memories, decisions = stores.audit.counts(NEVER)
+    spaces = {
+        space: SpaceStatus(
+            turns=turns,
+            pending=pending.get(space, 0),
+            conflicts=conflicts,
+            memories=memories[space],
+        )
+        for space, turns, conflicts in log.turn_counts()
+        if within is None or space in within
+    }
+    waiting = sum(space.pending for space in spaces.values())
+    to_extract = sum(unextracted.get(space, 0) for space in spaces)
+    stages = {"extract": to_extract, "decide": max(0, waiting - to_extract)}
+    return Status(
+        turns=sum(space.turns for space in spaces.values()),
+        pending=waiting,
+        conflicts=sum(space.conflicts for space in spaces.values()),
+        memories=sum((memories[space] for space in spaces), Counter()),
+        decisions=sum((decisions[space] for space in spaces), Counter()),
+        lag=stages | (projections if within is None else {}),
+        failures=[failure for failure in log.failures(generation) if failure.space in spaces],
+        spaces=spaces,
+    )
