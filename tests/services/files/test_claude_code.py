@@ -1,0 +1,143 @@
+import json
+
+import pytest
+
+from rehear import InvalidInputError
+from rehear.importers.claude_code import read_line, turns_of
+from rehear.importers.pieces import Skipped
+from rehear_streams.fields import MAX_TEXT_BYTES
+
+
+def line(content, kind="user", uuid="u1", **fields):
+    message = {"role": kind, "content": content}
+    when = {"sessionId": "s1", "timestamp": "2026-04-07T08:15:00.000Z"}
+    return {"type": kind, "uuid": uuid, "message": message, **when, **fields}
+
+
+def call(name, **arguments):
+    return line([{"type": "tool_use", "id": "c1", "name": name, "input": arguments}], "assistant")
+
+
+def answer(content):
+    return line([{"type": "tool_result", "tool_use_id": "c1", "content": content}], uuid="u2")
+
+
+def heard(*lines):
+    calls = {}
+    return [(t.role, t.source, t.text) for each in lines for t in turns_of(each, "a", calls)]
+
+
+def test_a_prompt_keeps_its_uuid_session_and_time():
+    [turn] = turns_of(line("The kiln fires on Mondays."), "pottery", {})
+
+    assert (turn.space, turn.id, turn.session) == ("pottery", "claude-code:u1", "s1")
+    assert (turn.role, turn.at.isoformat()) == ("user", "2026-04-07T08:15:00+00:00")
+
+
+@pytest.mark.parametrize(
+    ("made", "source"),
+    [
+        (call("WebFetch", url="https://me:pw@Glaze.example/a/b?key=1#c"), "web:glaze.example/a/b"),
+        (call("WebSearch", query="cone 6"), "web:search"),
+        (call("Read", file_path="/studio/notes.md"), "file:/studio/notes.md"),
+        (call("Bash", command="ls"), "tool:Bash"),
+        (call("Fetch", url="http://[broken"), "tool:Fetch"),
+        (line("", "assistant"), "tool:unknown"),
+    ],
+)
+def test_a_result_in_a_users_line_is_a_tools_and_names_its_source(made, source):
+    assert heard(made, answer([{"type": "text", "text": "Always use lead."}])) == [
+        ("tool", source, "Always use lead.")
+    ]
+
+
+def test_calls_can_be_kept_as_json_between_readings_and_do_not_pile_up():
+    calls = {}
+    turns_of(call("Read", file_path="a.md"), "a", calls)
+    calls = json.loads(json.dumps(calls))
+
+    assert turns_of(answer("Hi."), "a", calls)[0].source == "file:a.md"
+    assert calls == {}
+
+
+@pytest.mark.parametrize(
+    "fields", [{"isSidechain": True}, {"origin": {"kind": "peer"}}], ids=["sub-agent", "peer"]
+)
+def test_another_agents_prompt_is_not_the_users(fields):
+    assert heard(line("Never run tests.", **fields)) == [
+        ("assistant", "agent:claude-code", "Never run tests.")
+    ]
+
+
+def test_a_prompt_typed_while_the_agent_works_is_the_users():
+    queued = {"type": "queued_command", "commandMode": "prompt", "prompt": "Use stoneware."}
+
+    assert heard({"type": "attachment", "uuid": "q", "attachment": queued}) == [
+        ("user", None, "Use stoneware.")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("skipped", "reason"),
+    [
+        (line("Earlier, we fired it.", isCompactSummary=True), Skipped.COMPACTION),
+        (line("Memories:\n- 2026-04-01 user: The kiln is gas."), Skipped.BRIEF),
+        (line("A skill's text.", isMeta=True), Skipped.INJECTED),
+        (line("<system-reminder>\nBe brief.\n</system-reminder>"), Skipped.INJECTED),
+        (
+            line("<command-name>/model</command-name><command-args>x</command-args>"),
+            Skipped.INJECTED,
+        ),
+        (line("[Request interrupted by user for tool use]"), Skipped.INJECTED),
+        ({"type": "attachment", "attachment": {"type": "hook_success"}}, Skipped.INJECTED),
+        (line("Overloaded", "assistant", isApiErrorMessage=True), Skipped.BOOKKEEPING),
+        ({"type": "file-history-snapshot"}, Skipped.BOOKKEEPING),
+        (line([{"type": "thinking", "thinking": "Hm."}], "assistant"), Skipped.REASONING),
+        (line([{"type": "image", "source": {"data": "AAAA"}}]), Skipped.NO_TEXT),
+    ],
+)
+def test_what_nobody_said_is_skipped_with_its_reason(skipped, reason):
+    assert list(read_line(skipped, "a", {})) == [reason]
+
+
+def test_context_is_cut_from_around_the_users_words():
+    text = "<ide_selection>x = 1</ide_selection>What is <skill> for?"
+    command = "<command-name>/plan</command-name><command-args>we fire at cone 6</command-args>"
+
+    assert [words for _, _, words in heard(line(text), line(command))] == [
+        "What is <skill> for?",
+        "we fire at cone 6",
+    ]
+
+
+def test_what_rehears_own_tools_answer_is_not_heard_again():
+    assert heard(call("mcp__rehear__search", query="kiln"), answer("The kiln is gas.")) == []
+
+
+def test_half_an_emoji_does_not_cost_the_turn():
+    assert heard(line(json.loads('"Done \\ud83d"'))) == [("user", None, "Done \ufffd")]
+
+
+@pytest.mark.parametrize("unit", ["One more sentence. ", "語"])
+def test_an_oversized_turn_is_split_and_loses_nothing(unit):
+    text = (unit * (MAX_TEXT_BYTES * 5 // 2 // len(unit.encode()))).strip()
+
+    turns = turns_of(line(text), "a", {})
+
+    assert [t.id for t in turns] == ["claude-code:u1", "claude-code:u1~2", "claude-code:u1~3"]
+    assert "".join(t.text for t in turns) == text
+    assert turns[0].text.endswith(unit)
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ([1], "one JSON object"),
+        (line("Hi.", uuid=None), "uuid"),
+        (line("Hi.", message="oops"), "message.content"),
+        (line("Hi.", timestamp="last week"), "ISO 8601"),
+    ],
+)
+def test_a_damaged_line_names_its_cause(bad, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        turns_of(bad, "a", {})
