@@ -89,6 +89,12 @@ class AsyncRehear:
     record = _awaitable(Rehear.record)  # type: ignore[arg-type]
     record_many = _awaitable(Rehear.record_many)
     remember = _awaitable(Rehear.remember)  # type: ignore[arg-type]
+    correct = _awaitable(Rehear.correct)
+    forget = _awaitable(Rehear.forget)
+    approve = _awaitable(Rehear.approve)
+    reject = _awaitable(Rehear.reject)
+    pin = _awaitable(Rehear.pin)
+    unpin = _awaitable(Rehear.unpin)
     sync = _awaitable(Rehear.sync)
     brief = _awaitable(Rehear.brief)
     search = _awaitable(Rehear.search)

@@ -56,8 +56,7 @@ def _route(
 
     def answer(request: Request, body: bytes) -> Response:
         call = permitted(bodies.call_in(body, kind), request.auth)
-        _wait(request, timeout)
-        result = engine.run(call)
+        result = engine.run(call, _wait(request, timeout))
         return bodies.response_to(call, result, request.headers.get("accept", ""))
 
     async def route(request: Request) -> Response:

@@ -22,10 +22,7 @@ def call_in(body: bytes, kind: type[calls.Call[Any]]) -> calls.Call[Any]:
     if not isinstance(fields, dict):
         raise InvalidInputError("the body must be a JSON object")
     _refuse_a_flood(fields)
-    call = kind.parse(fields)
-    if isinstance(call, calls.RememberCall) and call.statement.corrects:
-        raise InvalidInputError("statement.corrects: no such field")
-    return call
+    return kind.parse(fields)
 
 
 def response_to(call: calls.Call[Any], result: Any, accept: str) -> Response:

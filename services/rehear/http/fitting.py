@@ -1,6 +1,7 @@
 """A brief that fits a caller's own token counter, from a service that can only count bytes."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from rehear.calls import MAX_BUDGET
 from rehear_projections.results import Brief
@@ -12,24 +13,44 @@ _BYTES_PER_TOKEN = 4
 _ROOM_FOR_A_LINE = 32
 
 
+class _Try(NamedTuple):
+    asked: int
+    size: float
+    """In the service's tokens."""
+    cost: float
+    """In the caller's."""
+
+
+_NOTHING = _Try(0, 0, 0)
+
+
 def fitted(ask: Callable[[int], Brief], budget: int, count: Callable[[str], float]) -> Brief:
-    """Ask again, with the budget scaled by what the counter made of the last text."""
+    """Ask again, with the budget scaled by what the counter made of the earlier texts."""
     best: Brief | None = None
-    fits, overflows, asked = 0, MAX_BUDGET + 1, budget
+    under, over, asked = _NOTHING, None, budget
     for _ in range(_ROUNDS):
         brief = ask(asked)
-        cost = count(brief.text)
-        if cost > budget:
-            overflows = asked
-        elif cost >= _FULL * budget or (best and best.items and best.text == brief.text):
+        tried = _Try(asked, len(brief.text.encode()) / _BYTES_PER_TOKEN, count(brief.text))
+        if tried.cost > budget:
+            over = tried
+        elif tried.cost >= _FULL * budget or (best and best.items and best.text == brief.text):
             return brief
         else:
-            best, fits = brief, asked
-        size = len(brief.text.encode()) / _BYTES_PER_TOKEN
-        scaled = size * _AIM * budget / cost if cost else 2 * asked + _ROOM_FOR_A_LINE
-        asked = min(int(scaled), MAX_BUDGET)
-        if asked <= fits and overflows > MAX_BUDGET:
-            break  # The service had more room than the counter allows, and left it unused.
-        if not fits < asked < overflows:
-            asked = (fits + overflows) // 2
+            best, under = brief, tried
+        asked = _between(under, over, budget) if over else _beyond(under, budget)
+        if asked <= under.asked:
+            break
     return best or ask(0)
+
+
+def _between(under: _Try, over: _Try, budget: int) -> int:
+    share = (_AIM * budget - under.cost) / (over.cost - under.cost)
+    guess = int(under.size + share * (over.size - under.size))
+    return guess if under.asked < guess < over.asked else (under.asked + over.asked) // 2
+
+
+def _beyond(under: _Try, budget: int) -> int:
+    """No more than was asked already, if the service left that room unused."""
+    if not under.cost:
+        return min(2 * under.asked + _ROOM_FOR_A_LINE, MAX_BUDGET)
+    return int(min(under.size * _AIM * budget / under.cost, MAX_BUDGET))

@@ -59,7 +59,7 @@ class Keeper:
 
     def _step(self) -> None:
         if not self._warm:
-            self._engine.run(calls.StatusCall())
+            self._engine.warm()
             self._warm = True
         has_the_log = self._built or self._engine.ready()
         try:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -105,17 +106,23 @@ class KeyFile:
 
     @contextmanager
     def _changing(self) -> Iterator[list[Key]]:
-        draft = self.path.with_name(f"{self.path.name}.new")
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(f"{self.path}.lock"):
                 keys = list(self.by_digest().values())
                 yield keys
-                draft.touch(mode=0o600)
-                with draft.open("w", encoding="utf-8") as file:
-                    file.write(_Contents(keys=keys).model_dump_json(indent=2))
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(self.path)
+                self._replace(_Contents(keys=keys).model_dump_json(indent=2))
         except OSError as error:
             raise StoreError(f"cannot write the keys in {self.path}: {error.strerror}") from error
+
+    def _replace(self, contents: str) -> None:
+        draft = self.path.with_name(f"{self.path.name}.new")
+        draft.touch(mode=0o600)
+        with draft.open("w", encoding="utf-8") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        if self.path.exists():
+            # An operator may have opened the file to the account that a service runs as.
+            shutil.copymode(self.path, draft)
+        draft.replace(self.path)
