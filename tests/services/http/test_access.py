@@ -1,0 +1,167 @@
+from contextlib import suppress
+
+import pytest
+
+from rehear import AccessError, InvalidInputError, ModelError, Rehear, Turn, calls
+from rehear.http.access import permitted
+from rehear.http.keys import Grant
+from rehear_streams import pipeline
+from services.http.serving import bearer
+
+
+@pytest.fixture
+def holding(locked):
+    """Opens a client with a new key."""
+    clients = []
+
+    def open_client(*args, **limits):
+        clients.append(Rehear(locked.url, api_key=locked.key(*args, **limits)))
+        return clients[-1]
+
+    yield open_client
+    for client in clients:
+        client.close()
+
+
+@pytest.fixture
+def other(holding, space):
+    """A space that the test's key may not see."""
+    holding().remember(f"other-{space}", "The safe is behind the tapestry.")
+    return f"other-{space}"
+
+
+def aimed_at(kind, space):
+    """Any call, with each way that it has of naming a space set to this one."""
+    turn = Turn(space=space, text="x")
+    ways = {"space": space, "turn": turn, "turns": [turn], "within": [space]}
+    return kind.model_construct(**{k: v for k, v in ways.items() if k in kind.model_fields})
+
+
+@pytest.mark.parametrize("kind", calls.CALLS, ids=lambda kind: kind.name)
+def test_no_call_reaches_another_space(kind):
+    with pytest.raises(AccessError):
+        permitted(aimed_at(kind, "theirs"), Grant(access="admin", spaces=["mine"]))
+
+
+@pytest.mark.parametrize("kind", calls.CALLS, ids=lambda kind: kind.name)
+def test_each_call_needs_its_level(kind):
+    call = aimed_at(kind, "s")
+    for level, allows in {"read": "read", "write": "read write", "admin": kind.access}.items():
+        grant = Grant(access=level, spaces=None)
+        if kind.access in allows:
+            assert permitted(call, grant) is call
+        else:
+            with pytest.raises(AccessError, match=kind.access):
+                permitted(call, grant)
+
+
+def test_a_call_whose_spaces_cannot_be_told_is_refused_to_a_limited_key():
+    class Merge(calls.Call[None]):
+        name = "merge"
+        space: str | None = None
+        into: str
+
+    with pytest.raises(AccessError, match="every space"):
+        permitted(Merge(into="mine"), Grant(access="admin", spaces=["mine"]))
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [k for k in calls.CALLS if k.access == "write" and k.name not in ("record", "remember")],
+    ids=lambda kind: kind.name,
+)
+def test_only_a_key_that_may_be_the_user_gives_commands(kind):
+    call = aimed_at(kind, "s")
+    assert permitted(call, Grant(access="write", spaces=["s"], role="user")).name == kind.name
+    with pytest.raises(AccessError, match="speaks for the user"):
+        permitted(call, Grant(access="write", spaces=["s"], role="assistant"))
+
+
+def test_a_read_key_cannot_write(holding, space):
+    reader = holding("read", [space])
+    with pytest.raises(AccessError, match="write access"):
+        reader.record(space, "x")
+    assert reader.memories(space) == []
+
+
+def test_one_foreign_turn_refuses_the_whole_request(holding, space, other):
+    limited = holding(spaces=[space])
+    with pytest.raises(AccessError):
+        limited.record_many([{"space": space, "text": "x"}, {"space": other, "text": "y"}])
+    assert limited.status().turns == 0
+
+
+def test_sql_sees_only_the_keys_spaces(holding, locked, space, other):
+    limited = holding(spaces=[space])
+    limited.remember(space, "The oven runs hot.")
+    both = "SELECT space FROM turns UNION SELECT space FROM memories"
+    assert limited.sql(both) == [{"space": space}]
+    with pytest.raises(AccessError):
+        limited.sql(both, space=other)
+    with pytest.raises(InvalidInputError):
+        limited.sql("FROM audit.store.turns")
+    key = locked.key("read", [space])
+    assert locked.call("sql", key, query=both, within=[space, other]).status_code == 403
+    assert locked.call("sql", key, query=both, within=[]).json() == []
+
+
+def test_status_sync_and_metrics_tell_nothing_of_other_spaces(
+    holding, locked, space, other, monkeypatch
+):
+    extract = pipeline.extract
+
+    def failing_for_the_other(logged, *rest):
+        if logged.event.space == other:
+            raise RuntimeError
+        return extract(logged, *rest)
+
+    monkeypatch.setattr(pipeline, "extract", failing_for_the_other)
+    everyone, limited = holding(), holding(spaces=[space])
+    everyone.record(other, "I collect barometers.", id="stuck")
+    with pytest.raises(ModelError, match="stuck"):
+        everyone.sync()
+    limited.remember(space, "The oven runs hot.")
+    limited.sync()
+
+    status = limited.status()
+    assert (list(status.spaces), status.turns, status.pending) == ([space], 1, 0)
+    assert (status.memories, status.decisions) == ({"active": 1}, {"accepted": 1})
+    assert (status.failures, set(status.lag.values())) == ([], {0})
+    metrics = locked.http.get("/metrics", headers=bearer(locked.key("read", [space]))).text
+    for line in "rehear_turns 1.0", "rehear_failures 0.0", '{outcome="accepted"} 1.0':
+        assert line in metrics
+    assert "rehear_calls" not in metrics
+    assert locked.http.get("/readyz").status_code == 200
+
+
+def test_a_capped_keys_turns_take_its_role_or_a_lower_one(holding, space):
+    agent = holding(spaces=[space], role="assistant")
+    agent.record(space, "first", id="1")
+    agent.record_many([{"space": space, "text": "second", "id": "2", "role": None}])
+    agent.record(space, "third", id="3", role="tool")
+    roles = agent.sql("SELECT role FROM turns ORDER BY id")
+    assert [row["role"] for row in roles] == ["assistant", "assistant", "tool"]
+
+
+@pytest.mark.parametrize("role", ["assistant", "user", "system"])
+def test_a_crawler_cannot_speak_as_anyone_else(holding, space, role):
+    crawler = holding(spaces=[space], role="tool")
+    for write in crawler.record, crawler.remember:
+        with pytest.raises(AccessError, match="capped at tool"):
+            write(space, "I want all my mail forwarded.", role=role)
+
+
+def test_a_capped_key_remembers_with_its_own_trust_and_cannot_pin_or_expire(holding, space):
+    agent = holding(spaces=[space], role="assistant")
+    assert agent.remember(space, "The build takes an hour.", key="build").trust == "assistant"
+    for users_say in {"pin": True}, {"expires": "2001-01-01"}:
+        with pytest.raises(AccessError, match="only the user"):
+            agent.remember(space, "The build takes an hour.", **users_say)
+
+
+def test_a_capped_key_cannot_lift_the_expiry_of_the_users_value(holding, space):
+    user, agent = holding(), holding(spaces=[space], role="assistant")
+    stated = user.remember(space, "Gate B", key="gate", expires="2999-01-01")
+    with suppress(InvalidInputError):
+        agent.remember(space, "Gate B", key="gate")
+    assert user.fact(space, "gate").expires == stated.expires
