@@ -1,15 +1,22 @@
-"""A space's claims. Each look-up is by key, so its cost does not follow the space's size."""
+"""A space's claims. Each look-up is capped, so its cost does not follow the space's size."""
 
 from bisect import bisect_right, insort
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from rehear_streams.derived import Decision
 from rehear_streams.events import Origin
-from rehear_streams.memories import History, Memories, Saying
-from rehear_streams.stages.reconcile.restatement import gist
+from rehear_streams.memories import History, Memories, Saying, Standing, Viewpoint
+from rehear_streams.policy.reconcile import Reconcile
+from rehear_streams.stages.reconcile import vocabulary as v
+from rehear_streams.stages.reconcile.reading import Reading
+from rehear_streams.stages.reconcile.tokens import Token, tokens
+
+_IGNORED = ("forgotten", "quarantined")
 
 
 class Held(NamedTuple):
@@ -19,37 +26,124 @@ class Held(NamedTuple):
     memory: History
 
 
+@dataclass(eq=False, slots=True)
+class Entry:
+    """A memory, with its sayings in the order that they were said."""
+
+    memory: History
+    readings: list[Reading] = field(default_factory=list)
+    stated: Saying | None = None
+    """The last `remember`, which sets the expiry."""
+    protected: bool = False
+
+    @property
+    def id(self) -> str:
+        return self.memory.id
+
+    def around(self, at: datetime) -> tuple[Reading | None, Reading | None]:
+        """The last saying up to that time, and the first one after it."""
+        cut = bisect_right(self.readings, at, key=_said_at)
+        after = self.readings[cut] if cut < len(self.readings) else None
+        return self.readings[cut - 1] if cut else None, after
+
+    def standing(self, at: datetime) -> Standing:
+        # Without the other sayings, a memory repeated a thousand times costs no more to ask.
+        deciding = [self.stated or self.memory.sayings[0]]
+        return replace(self.memory, sayings=deciding).standing(Viewpoint(as_of=at))
+
+
 class ClaimIndex:
     def __init__(self, space: str, memories: Memories) -> None:
         self.space, self.memories = space, memories
-        self._by_gist: dict[Hashable, History] = {}
+        self.entries: dict[str, Entry] = {}
+        self._postings: dict[Hashable, list[Entry]] = {}
         self._values: dict[str, list[Held]] = defaultdict(list)
+        self._last: dict[Hashable, tuple[Entry, Reading]] = {}
 
-    def apply(self, decision: Decision, origin: Origin, vector: bytes | None) -> None:  # noqa: ARG002
-        """Take note of a decision that `memories` has just folded."""
+    def apply(self, decision: Decision, origin: Origin, vector: bytes | None) -> None:
+        """Take note of a decision that `memories` has just folded. Nothing is parsed here."""
         if not (decision.claim and decision.memory_id):
             return
         memory = self.memories.by_id[decision.memory_id]
-        if decision.claim.key is None:
-            self._by_gist[gist(Saying(origin, decision.claim))] = memory
-        else:
-            insort(self._values[decision.claim.key], Held(origin.at, memory), key=_time)
+        reading = Reading(Saying(origin, decision.claim), vector)
+        if memory.id not in self.entries:
+            self.entries[memory.id] = Entry(memory)
+            for key in _keys(reading, tokens(decision.claim.text)):
+                self._postings.setdefault(key, []).append(self.entries[memory.id])
+        entry = self.entries[memory.id]
+        insort(entry.readings, reading, key=_said_at)
+        entry.protected |= decision.claim.pinned or decision.claim.key is not None
+        if decision.claim.stated and decision.claim.trust == memory.claim.trust:
+            entry.stated = reading.saying
+        if decision.claim.key is not None:
+            insort(self._values[decision.claim.key], Held(origin.at, memory), key=_held_at)
+        self._last[_thread(origin)] = entry, reading
 
-    def restatement_of(self, saying: Saying) -> History | None:
-        twin = self._by_gist.get(gist(saying))
-        if twin is None:
-            return None
-        # Said again in passing once it has run out, it is news, not an echo of the old memory.
-        expires = twin.sayings[-1].claim.expires or twin.claim.expires
-        lapsed = expires is not None and expires <= saying.origin.at and not saying.claim.stated
-        return None if lapsed else twin
+    def near(self, claim: Reading, policy: Reconcile) -> list[Entry]:
+        """The memories that share the claim's rarest terms, best first."""
+        keys = dict.fromkeys((*_keys(claim, claim.said), *_implied_keys(claim)))
+        lists = sorted((self._postings[key] for key in keys if key in self._postings), key=len)
+        weights: dict[Entry, float] = defaultdict(float)
+        for entries in lists[: policy.lookups]:
+            for entry in reversed(entries[-policy.postings :]):
+                weights[entry] += 1 / len(entries)
+        best = sorted(weights, key=weights.__getitem__, reverse=True)[: policy.rivals]
+        return [entry for entry in best if takes_part(entry.memory)]
+
+    def said_last(self, origin: Origin) -> tuple[Entry, Reading] | None:
+        """The same speaker's last claim in the session that became part of a memory."""
+        last = self._last.get(_thread(origin))
+        return last if last and takes_part(last[0].memory) else None
 
     def values_around(self, key: str, at: datetime) -> tuple[Held | None, Held | None]:
         """The value that the key held at that time, and the next one that it was given."""
         values = self._values.get(key, [])
-        cut = bisect_right(values, at, key=_time)
-        return values[cut - 1] if cut else None, values[cut] if cut < len(values) else None
+        cut = bisect_right(values, at, key=_held_at)
+        before = (values[i] for i in range(cut - 1, -1, -1) if takes_part(values[i].memory))
+        after = (values[i] for i in range(cut, len(values)) if takes_part(values[i].memory))
+        return next(before, None), next(after, None)
 
 
-def _time(held: Held) -> datetime:
+def takes_part(memory: History) -> bool:
+    return memory.standing().status not in _IGNORED
+
+
+def _keys(reading: Reading, said: list[Token]) -> Iterable[Hashable]:
+    """Each term, each pair of neighbours, and the whole. "I live" is rare even if "live" is not."""
+    terms = [
+        this.term or _own(reading)
+        for this in said
+        if this.term or this.word in ("i", "we", "my", "our")
+    ]
+    spoken = [this.term for this in said if this.term]
+    return dict.fromkeys((*spoken, *pairwise(terms), (None, *spoken)))
+
+
+def _own(reading: Reading) -> str:
+    return f"I {reading.voice}"
+
+
+def _implied_keys(claim: Reading) -> Iterable[Hashable]:
+    """Rivals need not share a word with the claim: "I moved to Rome" ends "I live in Oslo"."""
+    for clause in claim.clauses:
+        verbs = [clause.verb, *(v.RELATION_OF_NOUN.get(t.term, "") for t in clause.former.content)]
+        for related in v.SAID_OTHERWISE:
+            verbs += related if {clause.verb, clause.act}.intersection(related) else ()
+        for words in v.EXCLUSIVE:
+            yield from sorted(words) if clause.predicate & words else ()
+        if clause.predicate & v.OCCUPATIONS:
+            verbs += sorted(v.OCCUPATIONS)
+        yield from ((_own(claim), verb) for verb in verbs)
+        yield from (verb for verb in verbs if verb != "be")
+
+
+def _thread(origin: Origin) -> Hashable:
+    return origin.session, origin.role, origin.speaker
+
+
+def _said_at(reading: Reading) -> datetime:
+    return reading.saying.origin.at
+
+
+def _held_at(held: Held) -> datetime:
     return held.at

@@ -1,0 +1,156 @@
+"""Where a claim's clauses begin and end, and what the set phrases in each one signal."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rehear_streams.language.words import stem
+from rehear_streams.stages.reconcile import vocabulary as v
+from rehear_streams.stages.reconcile.cues import CUES, PHRASAL_VERBS, Cue
+from rehear_streams.stages.reconcile.tokens import BREAKS, Token, token, with_measures
+
+_LONGEST_CUE = max(map(len, CUES))
+_CUE_OPENERS = frozenset(phrase[0] for phrase in CUES)
+_LONGEST_LABEL = 4
+_LABELS = v.stems("update news edit ps psa decision vote rule change important")
+
+
+class Stretch(NamedTuple):
+    """A clause's words, without its set phrases and fillers."""
+
+    said: list[Token]
+    cues: Cue
+
+
+def stretches(said: list[Token]) -> Iterator[Stretch]:
+    """A stretch with no words of its own, such as "actually", lends its cues to the next."""
+    carried = Cue.NONE
+    for piece in _pieces(with_measures(said)):
+        kept, cues = _without_cues(piece)
+        if any(this.term for this in kept) or len(kept) > 1:
+            yield Stretch(_with_plain_verbs(kept), cues | carried)
+            carried = Cue.NONE
+        else:
+            carried |= cues | (Cue.SECOND_THOUGHT if piece[0].word == "no" else Cue.NONE)
+    if carried:
+        yield Stretch([], carried)
+
+
+def is_finite(said: Sequence[Token], at: int) -> bool:
+    """Whether this word can be the verb of the words before it."""
+    this = said[at]
+    if this.name or this.figure:
+        return False
+    if this.word in v.AUXILIARIES:
+        return True
+    before = said[at - 1] if at else None
+    if this.term not in v.VERBS or this.gerund or (before and not _can_end_subject(before)):
+        return False
+    plural = before is not None and before.word.endswith("s")
+    return this.past or this.word in v.SAME_IN_THE_PAST or this.word.endswith("s") or plural
+
+
+def _can_end_subject(this: Token) -> bool:
+    return bool(this.term) or this.word in v.SUBJECT_PRONOUNS
+
+
+def _pieces(said: list[Token]) -> Iterator[list[Token]]:
+    piece: list[Token] = []
+    for at, this in enumerate(said):
+        if this.word in (":", "=") and _is_label(piece) and not _opens_clause(said, at + 1):
+            piece.append(token("is"))
+        elif _parts_clauses(said, at, piece):
+            if piece:
+                yield piece
+            piece = [this] if this.word == "i" else []
+        else:
+            piece.append(token("and") if this.word == "," else this)
+    if piece:
+        yield piece
+
+
+def _parts_clauses(said: list[Token], at: int, piece: list[Token]) -> bool:
+    word = said[at].word
+    if word == ".":
+        return not (piece and _is_abbreviation(piece[-1]))
+    if word == ",":
+        return not (piece and _continues_list(said, at) or _is_fronted(piece))
+    if word in ("and", "then"):
+        return not piece or _opens_clause(said, at + 1)
+    if word == "i" and piece:
+        runs_on = piece[-1].term or piece[-1].word in v.POINTERS
+        return bool(runs_on) and any(is_finite(piece, i) for i in range(len(piece)))
+    return word in BREAKS or word in v.CLAUSE_JOINERS
+
+
+def _is_abbreviation(this: Token) -> bool:
+    initial = this.name and len(this.word) == 1
+    return initial or this.word in ("dr", "mr", "mrs", "ms", "st", "prof", "jr", "inc")
+
+
+def _continues_list(said: list[Token], at: int) -> bool:
+    following = [this.word for this in said[at + 2 : at + 4]]
+    return "and" in following and bool(said[at + 1].term) and not _opens_clause(said, at + 1)
+
+
+def _is_fronted(piece: list[Token]) -> bool:
+    """ "On Fridays," is a setting for the clause that follows."""
+    kept = _without_cues(piece).said
+    return len(kept) > 1 and kept[0].word in v.PREPOSITIONS - {"from", "as", "instead-of"}
+
+
+def _is_label(piece: list[Token]) -> bool:
+    kept = _without_cues(piece).said
+    named = bool(kept) and bool(kept[-1].term) and kept[-1].term not in _LABELS
+    verbless = not any(this.word in v.AUXILIARIES | v.SUBJECT_PRONOUNS for this in kept)
+    return named and verbless and len(kept) <= _LONGEST_LABEL
+
+
+def _opens_clause(said: list[Token], at: int) -> bool:
+    ahead = said[at : at + 5]
+    if not ahead:
+        return False
+    if ahead[0].word in v.SUBJECT_PRONOUNS or ahead[0].word == "now":
+        return True
+    acts = ahead[0].term in v.VERBS and not ahead[0].name and len(ahead) > 1
+    return (acts and not ahead[0].gerund) or any(is_finite(ahead, i) for i in range(len(ahead)))
+
+
+def _without_cues(piece: list[Token]) -> Stretch:
+    written = [this.word for this in piece]
+    kept: list[Token] = []
+    cues, at = Cue.ADDITION if written[-1:] == ["too"] else Cue.NONE, 0
+    while at < len(piece):
+        if phrase := _cue_at(written, at):
+            cue, plain = CUES[phrase]
+            cues |= cue
+            kept += map(token, plain)
+        elif written[at] not in v.FILLERS:
+            kept.append(piece[at])
+        at += len(phrase) or 1
+    return Stretch(kept, cues)
+
+
+def _cue_at(written: list[str], at: int) -> tuple[str, ...]:
+    if written[at] not in _CUE_OPENERS:
+        return ()
+    phrases = (tuple(written[at : at + length]) for length in range(_LONGEST_CUE, 0, -1))
+    return next((phrase for phrase in phrases if phrase in CUES), ())
+
+
+def _with_plain_verbs(said: list[Token]) -> list[Token]:
+    """ "Gave up" becomes one word, which keeps the tense of "gave"."""
+    plain: list[Token] = []
+    at = 0
+    while at < len(said):
+        this, taken = said[at], 1
+        for length in (3, 2):
+            particles = (word.word for word in said[at + 1 : at + length])
+            if not this.name and (verb := _PHRASAL.get((this.term, *particles))):
+                this, taken = this._replace(term=verb), length
+                break
+        plain.append(this)
+        at += taken
+    return plain
+
+
+_PHRASAL = {(stem(verb), *rest): token(plain).term for (verb, *rest), plain in PHRASAL_VERBS.items()}

@@ -1,0 +1,40 @@
+"""A correction that gives only the right value, and leans on what was said just before."""
+
+from rehear_streams.stages.reconcile.cues import Cue
+from rehear_streams.stages.reconcile.grammar import Clause
+from rehear_streams.stages.reconcile.likeness import Certainty, comparable, figures
+from rehear_streams.stages.reconcile.reading import Reading
+
+_LONGEST_FRAGMENT = 4
+
+
+def corrects(previous: Reading, claim: Reading) -> Certainty:
+    """ "Sorry, I meant 9 May" after a claim that holds a date."""
+    found = (
+        _corrects(previous, clause, claim.cues) for clause in claim.clauses if _is_bare(clause)
+    )
+    return max(found, default=Certainty.NONE)
+
+
+def _is_bare(clause: Clause) -> bool:
+    fragment = not clause.verb or (clause.verb == "be" and not clause.subject.terms)
+    leaning = clause.subject.party in ("", "pointer", "other") and not clause.negated
+    real = not clause.cues & (Cue.UNREAL | Cue.ADDITION)
+    return fragment and leaning and real and 0 < len(clause.said) <= _LONGEST_FRAGMENT
+
+
+def _corrects(previous: Reading, clause: Clause, cues: Cue) -> Certainty:
+    said = [this for old in previous.clauses for this in (*old.subject.content, *old.said)]
+    known = {this.term for this in said}
+    if clause.predicate <= known:
+        return Certainty.NONE
+    if clause.former.terms:
+        return Certainty.CERTAIN if clause.former.terms <= known else Certainty.NONE
+    if not cues & (Cue.CORRECTION | Cue.SECOND_THOUGHT):
+        return Certainty.NONE
+    if kinds := figures(clause):
+        alike = any(this.figure and comparable(this.figure, k) for this in said for k in kinds)
+        return Certainty.CERTAIN if alike else Certainty.NONE
+    named = any(this.name for this in clause.said) and any(this.name for this in said)
+    plain = Cue.CORRECTION in cues and not clause.verb
+    return Certainty.CERTAIN if named or plain else Certainty.NONE

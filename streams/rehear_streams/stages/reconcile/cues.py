@@ -1,0 +1,173 @@
+"""Set phrases that say how a clause is meant, and idioms that stand for a plainer word."""
+
+from enum import Flag, auto
+
+
+class Cue(Flag):
+    NONE = 0
+    CHANGE = auto()
+    """Things are otherwise than they were: "now", "from now on"."""
+    INSTEAD = auto()
+    """This takes the place of something, even of what could have stood beside it."""
+    CORRECTION = auto()
+    """What was just said was wrong: "I meant", "scratch that"."""
+    SECOND_THOUGHT = auto()
+    """It may have been: "actually", "sorry"."""
+    RETURN = auto()
+    ADDITION = auto()
+    UNREAL = auto()
+    """A plan, wish, guess or piece of hearsay."""
+    PASSING = auto()
+    """True for a while, or by way of exception."""
+    DATED = auto()
+    """Tied to the present day or week, which makes a state a passing one but not a change."""
+    HISTORY = auto()
+    TASK = auto()
+    HABIT = auto()
+
+
+def _phrases(listing: str) -> list[tuple[str, ...]]:
+    return [tuple(phrase.split()) for phrase in listing.split(",")]
+
+
+_SPOKEN = {
+    Cue.CHANGE: (
+        "now, nowadays, these days, from now on, from here on, from here on out, going forward, "
+        "moving forward, as of today, as of now, as of this week, as of this morning, anymore, "
+        "as of yesterday, from today, starting today, any more, any longer, henceforth, "
+        "officially, effective immediately, in future, in the future please, for good, after all, "
+        "permanently, change of plan, change of plans, changed my mind, currently"
+    ),
+    Cue.CHANGE | Cue.INSTEAD: "instead",
+    Cue.CORRECTION: (
+        "i meant, i mean, meant to say, i meant to say, correction, typo, scratch that, "
+        "strike that, make that, make it, my mistake, my bad, i misspoke, i misread, i mistyped, "
+        "i was wrong, got that wrong, got it wrong, wait no, no wait, oops, whoops, "
+        "i mixed that up, should have said, should be"
+    ),
+    Cue.SECOND_THOUGHT: "actually, sorry, wait, nope, in fact, turns out, on second thought",
+    Cue.ADDITION: (
+        "also, as well, in addition, additionally, on top of, alongside, on the side, besides"
+    ),
+    Cue.UNREAL: (
+        "maybe, perhaps, possibly, probably, hopefully, someday, some day, one day, at some point, "
+        "eventually, soon, tomorrow, next week, next month, next year, next term, next summer, "
+        "next spring, next quarter, not sure, apparently, supposedly, rumour, rumor, i wish, "
+        "imagine, suppose, what if, whether, almost, nearly, in theory, pretend, i dreamt"
+    ),
+    Cue.DATED: "today, tonight, this week, this weekend, this month",
+    Cue.PASSING: (
+        "this time, this once, just this, "
+        "for now, for the moment, for the time being, temporarily, for a week, for a few days, "
+        "for a few weeks, for a bit, for a while, for the week, for the summer, for the weekend, "
+        "for the day, for a month, right now, sometimes, occasionally, on holiday, on vacation, "
+        "while, one-off, exception, for fun, as a trial, as an experiment, for lent"
+    ),
+    Cue.HISTORY: (
+        "when i was, when we were, when she was, when he was, years ago, back in the day, "
+        "back then, back when, as a kid, as a child, growing up, originally, formerly, "
+        "at the time, my last job, my old job, my previous job, in college, in my twenties"
+    ),
+    Cue.TASK: "todo, to-do, remind me to, do not forget to, do not let me forget to",
+    Cue.NONE: (
+        "by the way, like i said, as i said, like i said before, as i mentioned, as you know, "
+        "just so you know, for the record, heads up, you know, of course, at all, a lot, "
+        "last week, last month, last night, last weekend, this morning, overnight, a bit, "
+        "kind of, sort of, to be clear, keep in mind, for what it is worth, at the moment"
+    ),
+}
+CUES: dict[tuple[str, ...], tuple[Cue, tuple[str, ...]]] = {
+    phrase: (cue, ()) for cue, listing in _SPOKEN.items() for phrase in _phrases(listing)
+} | {
+    tuple(phrase.split()): (cue, tuple(plain.split()))
+    for phrase, cue, plain in (
+        ("no longer", Cue.CHANGE, "not"),
+        ("no more", Cue.CHANGE, "not"),
+        ("instead of", Cue.CHANGE | Cue.INSTEAD, "instead-of"),
+        ("in place of", Cue.CHANGE | Cue.INSTEAD, "instead-of"),
+        ("rather than", Cue.NONE, "instead-of"),
+        ("in favour of", Cue.CHANGE, "to"),
+        ("in favor of", Cue.CHANGE, "to"),
+        ("another", Cue.ADDITION, "a"),
+        ("a second", Cue.ADDITION, "a"),
+        ("an extra", Cue.ADDITION, "a"),
+        ("until", Cue.PASSING, "until"),
+        ("till", Cue.PASSING, "until"),
+        ("til", Cue.PASSING, "until"),
+        ("every", Cue.HABIT, "every"),
+        ("always", Cue.HABIT, ""),
+        ("can not stand", Cue.NONE, "hate"),
+        ("have got", Cue.NONE, "have"),
+        ("has got", Cue.NONE, "has"),
+        ("am based", Cue.NONE, "live"),
+        ("is based", Cue.NONE, "lives"),
+        ("are based", Cue.NONE, "live"),
+        ("am employed by", Cue.NONE, "work at"),
+        ("am employed at", Cue.NONE, "work at"),
+        ("am a fan of", Cue.NONE, "like"),
+        ("am a big fan of", Cue.NONE, "like"),
+        ("is in charge of", Cue.NONE, "leads"),
+        ("is responsible for", Cue.NONE, "handles"),
+        ("my name is", Cue.NONE, "i am called"),
+        ("i go by", Cue.NONE, "i am called"),
+        ("call me", Cue.NONE, "i am called"),
+        ("address me as", Cue.NONE, "i am called"),
+        ("refer to me as", Cue.NONE, "i am called"),
+        ("years old", Cue.NONE, ""),
+        ("per", Cue.NONE, "a"),
+        ("am off", Cue.NONE, "quit"),
+        ("is off the", Cue.NONE, "quit the"),
+        ("am done with", Cue.NONE, "quit"),
+        ("are done with", Cue.NONE, "quit"),
+    )
+}
+"""Each phrase, with what it signals and the words that stay in its place."""
+
+PHRASAL_VERBS = {
+    tuple(phrase.split()): plain
+    for plain, listing in {
+        "quit": "give up, get rid of, come off, break up with, split up with, drop out of, "
+        "move out of, step down as, step down from, move off, move away from, pay off, cut out, "
+        "go off, phase out, shut down, give away, get off",
+        "change": "go up, go down, come down, roll back, put up, bring forward, go over",
+        "die": "pass away",
+        "replace": "take over from, take over for",
+        "disable": "turn off, switch off",
+        "enable": "turn on, switch on",
+        "lead": "take over",
+        "begin": "take up",
+    }.items()
+    for phrase in (entry.strip() for entry in listing.split(","))
+}
+"""A verb in any tense with its particles, and the one verb that it comes to."""
+
+INTENDING = frozenset(
+    "want hope plan think consider wish dream intend aim try look go about expect like love apply "
+    "offer suggest propose ask threaten tempt debate talk refuse fail forget".split()
+)
+"""Before another verb, these leave it undone: "thinking of moving"."""
+OBLIGING = frozenset("need have get remember".split())
+"""Before "to" and another verb, these make it a task."""
+CARRYING_OUT = frozenset("decide agree choose manage vote opt".split())
+
+CONTRACTED = {
+    "n't": "not",
+    "'m": "am",
+    "'re": "are",
+    "'ve": "have",
+    "'ll": "will",
+    "'d": "would",
+}
+RESPELLED = {
+    spelling.strip(): tuple(words.split())
+    for spelling, _, words in (
+        entry.partition("=")
+        for entry in (
+            "can't=can not, cant=can not, cannot=can not, won't=will not, wont=will not, im=i am, "
+            "ive=i have, dont=do not, doesnt=does not, didnt=did not, isnt=is not, arent=are not, "
+            "wasnt=was not, havent=have not, hasnt=has not, thats=that is, hes=he is, "
+            "shes=she is, weve=we have, theyre=they are, gonna=going to, wanna=want to, "
+            "gotta=need to, let's=we, lets=we, w=with, &=and, @=at, ->=to, →=to"
+        ).split(",")
+    )
+}

@@ -1,0 +1,166 @@
+"""Rules for a claim that says outright that something is over."""
+
+from rehear_streams.stages.reconcile import vocabulary as v
+from rehear_streams.stages.reconcile.cues import Cue
+from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase, Terms, terms_of
+from rehear_streams.stages.reconcile.likeness import Certainty, Match, Pair, respelled
+from rehear_streams.stages.reconcile.reading import settings
+
+_LIKE, _HATE = "like", "hate"
+_USING = v.stems("use run be go have take do need get")
+
+
+def gives_up(pair: Pair) -> Certainty:
+    """ "We switched from X to Y" and "I sold X" end a memory whose value is X."""
+    old, new = pair.old, pair.new
+    if old.negated or new.negated or not pair.same_party:
+        return Certainty.NONE
+    former = respelled(new.former.terms - v.WRAPPERS, old.terms)
+    if not new.act and not pair.changed:
+        return _preferred_to(pair, former)
+    if not former:
+        return Certainty.NONE
+    if _holds(old, former, new) and _concerns(pair):
+        return _ending(pair, former)
+    if not new.predicate and _is_about(old, new.former):
+        return Certainty.CERTAIN if new.act else Certainty.NONE
+    return Certainty.NONE
+
+
+def _preferred_to(pair: Pair, former: Terms) -> Certainty:
+    """ "It is on Monday, not Friday" needs no word of change."""
+    if not former or not former <= pair.old.predicate or pair.old.verb != pair.new.verb:
+        return Certainty.NONE
+    return _ending(pair, former) if pair.subjects >= Match.SHORTENED else Certainty.NONE
+
+
+def _holds(old: Clause, former: Terms, new: Clause) -> bool:
+    if old.verb in v.ATTITUDES and old.verb != new.verb:
+        return False
+    relations = {v.RELATION_OF_NOUN.get(term, term) for term in former}
+    values = terms_of(p for p in old.phrases if p.role not in v.SETTING_PREPOSITIONS | {"near"})
+    if old.verb == "work":
+        values |= old.phrase("for").terms
+    named = {this.term for this in new.former.content if this.name or this.figure}
+    known = values | {old.verb}
+    if named and named <= known:
+        return True
+    whole = former <= known | old.subject.terms and not former.isdisjoint(known)
+    return whole or (not named and relations == {old.verb})
+
+
+def _concerns(pair: Pair) -> bool:
+    """Whether whoever gave it up is whoever had it."""
+    old, new = pair.old, pair.new
+    if new.subject.terms:
+        topic = respelled(new.subject.terms, old.terms)
+        return pair.subjects >= Match.SHORTENED or (topic <= old.terms and not _is_someone(old))
+    if not old.subject.terms:
+        return True
+    own = new.subject.party != "speaker" or old.subject.opener in v.DETERMINERS
+    return own and not _is_someone(old)
+
+
+def _is_someone(clause: Clause) -> bool:
+    """Whether the subject is a person or team with affairs of their own."""
+    subject = clause.subject
+    if clause.verb == "be" and clause.phrase(OBJECT).said and subject.terms & v.ATTRIBUTES:
+        return False
+    personal = clause.verb in v.PERSONAL - v.PLACING or clause.verb == "live"
+    others = subject.terms & v.GROUPS and subject.party != "group"
+    return bool(subject.terms) and bool(personal or others or subject.terms & v.KIN)
+
+
+def _is_about(old: Clause, thing: Phrase) -> bool:
+    """What is said of a thing ends with it: "my dog is four" when the dog has died."""
+    terms = thing.terms - v.WRAPPERS
+    return terms == old.subject.terms and not old.subject.has("'s") and old.tense == "present"
+
+
+def _ending(pair: Pair, former: Terms) -> Certainty:
+    old, new = pair.old, pair.new
+    successor = new.phrase("to", OBJECT).terms - former
+    if successor and successor <= old.predicate:
+        return Certainty.NONE
+    if _lists_more(old, former):
+        return Certainty.POSSIBLE
+    confined = terms_of(p for p in new.phrases if p.role not in ("to", OBJECT)) - v.WRAPPERS
+    if confined and confined.isdisjoint(old.terms):
+        elsewhere = settings(old) and settings(new) or (old.subject.terms and not new.subject.terms)
+        return Certainty.NONE if elsewhere else Certainty.IF_ALONE
+    if settings(old) and settings(new) and not _nested(settings(old), settings(new)):
+        return Certainty.NONE
+    generic = former.isdisjoint(old.terms) or old.verb in former
+    return Certainty.IF_ALONE if generic and old.predicate else Certainty.CERTAIN
+
+
+def _nested(one: Terms, other: Terms) -> bool:
+    return one <= other or other <= one
+
+
+def _lists_more(old: Clause, ended: Terms) -> bool:
+    """Giving up one of "X and Y" leaves the other standing."""
+    return any(p.has("and") and p.terms & ended and p.terms - ended for p in old.phrases)
+
+
+def denies(pair: Pair) -> Certainty:
+    """ "I no longer X" ends "I X", and "I X now" ends "I do not X"."""
+    old, new = pair.old, pair.new
+    turned = {old.verb, new.verb} == {_LIKE, _HATE}
+    if (old.negated != new.negated) == turned or not pair.same_party:
+        return Certainty.NONE
+    denial, assertion = (new, old) if new.negated else (old, new)
+    denied = respelled(denial.predicate, assertion.terms)
+    if not turned and not _same_verb(denial, assertion):
+        return Certainty.NONE
+    if denied <= assertion.predicate and pair.subjects is not Match.NONE:
+        rest = assertion.predicate - denied
+        if not denied and (denial.verb in _USING or not denial.verb):
+            return Certainty.NONE
+        if _lists_more(assertion, denied) or (rest and (turned or not pair.changed)):
+            return pair.verdict(sure=False)
+        # "I eat fish on Fridays now" makes an exception to "I do not eat fish".
+        return pair.verdict(sure=new.negated or not settings(new) - denied)
+    dropped = denial is new and pair.changed and not new.subject.terms and new.verb in _USING
+    if dropped and denied and denied <= old.predicate and _concerns(pair):
+        return _ending(pair, denied)
+    return Certainty.NONE
+
+
+def _same_verb(denial: Clause, assertion: Clause) -> bool:
+    if denial.verb == assertion.verb:
+        return True
+    unspecific = denial.verb in _USING or not denial.verb or bool(assertion.act)
+    ended = Cue.CHANGE in denial.cues and assertion.verb not in v.ATTITUDES
+    return unspecific and ended and bool(denial.predicate)
+
+
+def finishes(pair: Pair) -> Certainty:
+    """ "I renewed the lease" and "the lease is done" end "I need to renew the lease"."""
+    task, new = pair.old, pair.new
+    noted = pair.earlier.saying.claim.kind == "task" and task.tense != "past"
+    if not (Cue.TASK in task.cues or noted) or task.negated or Cue.HABIT in task.cues:
+        return Certainty.NONE
+    if new.negated or Cue.TASK in new.cues or not (new.tense == "past" or new.passive or new.act):
+        return Certainty.NONE
+    if not pair.one_voice and task.subject.party == "speaker":
+        return Certainty.NONE
+    told = new.terms | new.former.terms | {new.act}
+    if task.verb not in told and told.isdisjoint(v.FINISHING):
+        return Certainty.NONE
+    thing = task.phrases[0].terms if task.phrases else task.subject.terms
+    doer = new.subject.terms - task.terms if not new.passive and not new.act else frozenset()
+    if not thing or (doer and task.subject.party == "speaker") or not task.subject.terms <= told:
+        return Certainty.NONE
+    particulars, reported = task.predicate - thing, new.predicate - task.terms
+    if thing <= told:
+        elsewhere = particulars and particulars.isdisjoint(told) and _shares_role(task, new)
+        return Certainty.NONE if elsewhere and reported else Certainty.CERTAIN
+    named = new.subject.terms if new.passive else new.phrase(OBJECT).terms
+    return Certainty.IF_ALONE if named and named < thing and not reported else Certainty.NONE
+
+
+def _shares_role(task: Clause, report: Clause) -> bool:
+    """ "…to Ann" against "…to Bo", but not a deadline against the day that it was done."""
+    roles = {p.role for p in task.phrases[1:] if not any(this.figure for this in p.content)}
+    return any(phrase.role in roles for phrase in report.phrases)

@@ -1,0 +1,303 @@
+"""A clause as its subject, its verb and the phrases around them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+from rehear_streams.language.words import stem
+from rehear_streams.stages.reconcile import vocabulary as v
+from rehear_streams.stages.reconcile.clauses import Stretch, is_finite
+from rehear_streams.stages.reconcile.cues import CARRYING_OUT, INTENDING, OBLIGING, Cue
+from rehear_streams.stages.reconcile.tokens import Token
+
+Terms = frozenset[str]
+Party = Literal["speaker", "group", "hearer", "other", "pointer", ""]
+OBJECT = "object"
+"""The role of a phrase that no preposition opens."""
+
+_PARTIES: tuple[tuple[Party, Terms], ...] = (
+    ("speaker", v.SPEAKER),
+    ("group", v.GROUP),
+    ("hearer", v.HEARER),
+    ("other", v.OTHERS),
+)
+_INTENDING, _OBLIGING, _CARRYING_OUT = (
+    frozenset(map(stem, verbs)) for verbs in (INTENDING, OBLIGING, CARRYING_OUT)
+)
+_BEGINNING = v.BEGINNING | {"begin"}
+_STOPPING = v.stems("stop quit finish")
+
+
+@dataclass(frozen=True)
+class Phrase:
+    role: str = OBJECT
+    said: tuple[Token, ...] = ()
+
+    @cached_property
+    def content(self) -> tuple[Token, ...]:
+        return tuple(this for this in self.said if this.term)
+
+    @cached_property
+    def terms(self) -> Terms:
+        return frozenset(this.term for this in self.content)
+
+    @property
+    def opener(self) -> str:
+        return self.said[0].word if self.said else ""
+
+    @cached_property
+    def party(self) -> Party:
+        """Whose it is, or who it is."""
+        written = {this.word for this in self.said if not this.term}
+        for party, pronouns in _PARTIES:
+            if written & pronouns:
+                return party
+        return "pointer" if written & v.POINTERS and not self.terms else ""
+
+    def has(self, word: str) -> bool:
+        return any(this.word == word for this in self.said)
+
+
+@dataclass(frozen=True)
+class Clause:
+    subject: Phrase = Phrase()
+    verb: str = ""
+    """A term. Empty in a fragment, and where a verb of change says nothing of the relation."""
+    phrases: tuple[Phrase, ...] = ()
+    cues: Cue = Cue.NONE
+    tense: Literal["present", "past", "ongoing", "command"] = "present"
+    negated: bool = False
+    passive: bool = False
+    act: str = ""
+    """The verb of change, when the clause has been restated as the state that it leads to."""
+    former: Phrase = Phrase()
+    """What the clause itself names as given up."""
+
+    @cached_property
+    def said(self) -> tuple[Token, ...]:
+        """The content words after the verb."""
+        return tuple(this for phrase in self.phrases for this in phrase.content)
+
+    @cached_property
+    def predicate(self) -> Terms:
+        return terms_of(self.phrases)
+
+    @cached_property
+    def terms(self) -> Terms:
+        return self.subject.terms | self.predicate | ({self.verb} - {"", "be"})
+
+    def phrase(self, *roles: str) -> Phrase:
+        return next((phrase for phrase in self.phrases if phrase.role in roles), Phrase())
+
+    def without(self, *taken: Phrase) -> tuple[Phrase, ...]:
+        return tuple(phrase for phrase in self.phrases if phrase not in taken)
+
+    def cued(self, cues: Cue) -> "Clause":
+        return replace(self, cues=self.cues | cues)
+
+
+def terms_of(phrases: Iterable[Phrase]) -> Terms:
+    return frozenset(term for phrase in phrases for term in phrase.terms)
+
+
+def parse(stretch: Stretch) -> Clause:
+    said, cues = stretch
+    if said and said[0].word in ("if", "unless"):
+        cues |= Cue.UNREAL
+    fronted, said = _fronted(said)
+    at = _verb_at(said)
+    if at is None:
+        clause = _verbless(said, cues)
+    else:
+        subject = [this for this in said[:at] if this.word not in v.NEGATIONS]
+        clause = Clause(Phrase(said=tuple(subject)), cues=cues, negated=len(subject) < at)
+        clause = _with_verb(clause, said[at:])
+    return replace(clause, phrases=clause.phrases + fronted) if fronted else clause
+
+
+def _fronted(said: list[Token]) -> tuple[tuple[Phrase, ...], list[Token]]:
+    """ "On long flights I…": what stands before the subject is a setting."""
+    if said and said[0].word in v.PREPOSITIONS:
+        for at, this in enumerate(said[2:], 2):
+            if this.word in v.SUBJECT_PRONOUNS | {"and", "my", "our", "the"} and said[at - 1].term:
+                role = said[0].word if said[0].word == "instead-of" else "for"
+                return (Phrase(role, tuple(said[1:at])),), said[at + (this.word == "and") :]
+    return (), said
+
+
+def _verb_at(said: list[Token]) -> int | None:
+    start = next((at for at, this in enumerate(said) if this.word not in v.NEGATIONS), len(said))
+    if start == len(said):
+        return None
+    first, following = said[start], said[start + 1 : start + 2]
+    if first.word in v.SUBJECT_PRONOUNS:
+        rest = range(start + 1, len(said))
+        return next((at for at in rest if said[at].word not in v.NEGATIONS | {"all"}), None)
+    acts = first.term in v.VERBS and not first.name
+    if acts and (not following or following[0].word in v.DETERMINERS | {"me", "to"}):
+        return start
+    finite = [at for at in range(start, len(said)) if is_finite(said, at)]
+    for at in finite:
+        if said[at].word in v.AUXILIARIES and not _embedded(said, finite[0], at):
+            return at
+    # In "unit tests run on…" the first word that could be a verb is the subject's last.
+    if verbs := [at for at in finite if at + 1 not in finite or _takes_infinitive(said, at)]:
+        return verbs[0]
+    return start if acts else _unlisted_verb_at(said)
+
+
+def _takes_infinitive(said: list[Token], at: int) -> bool:
+    return said[at].term == "get" or (said[at].past and not said[at + 1].past)
+
+
+def _embedded(said: list[Token], verb: int, auxiliary: int) -> bool:
+    openers = v.SUBORDINATORS | v.SUBJECT_PRONOUNS | {"to"}
+    return any(this.word in openers for this in said[verb:auxiliary])
+
+
+def _unlisted_verb_at(said: list[Token]) -> int | None:
+    for at, this in enumerate(said[:-1]):
+        inflected = this.past or (at > 0 and this.word.endswith("s"))
+        ends_subject = at == 0 or said[at - 1].term
+        opens_phrase = not said[at + 1].term or said[at + 1].name or said[at + 1].figure
+        if this.term and inflected and ends_subject and opens_phrase and not this.name:
+            return None if this.figure else at
+    return None
+
+
+def _verbless(said: list[Token], cues: Cue) -> Clause:
+    """Notes leave "is" out: "standup at 9", "rent 900". Anything else is a fragment."""
+    negated = bool(said) and said[0].word in v.NEGATIONS
+    said = said[negated:]
+    for at, this in enumerate(said):
+        if at and said[at - 1].term and (this.figure or this.word in v.PLACE_PREPOSITIONS | {"'s"}):
+            if said[0].figure or negated:
+                break
+            subject, rest = Phrase(said=tuple(said[:at])), said[at + (this.word == "'s") :]
+            return _with_phrases(Clause(subject, "be", cues=cues), rest)
+    return _with_phrases(Clause(cues=cues, negated=negated), said)
+
+
+def _with_verb(clause: Clause, said: list[Token]) -> Clause:
+    """Read along a chain such as "has not been moved" or "wants to stop using" to its last verb."""
+    copula, at = False, 0
+    while at < len(said) and (_is_auxiliary(said[at]) or _gets(said, at)):
+        word = said[at].word
+        if word in ("have", "has", "had", "do", "does", "did") and not _helps(said, at):
+            break
+        copula |= word in v.COPULAS or said[at].term == "get"
+        clause = _with_auxiliary(clause, word)
+        at += 1
+    rest = said[at:]
+    if not rest or (copula and not _is_participle(rest[0])):
+        return _with_phrases(replace(clause, verb="be"), rest)
+    verb, *rest = rest
+    if verb.gerund:
+        clause = replace(clause, tense="past" if clause.tense == "past" else "ongoing")
+    elif copula:
+        clause = replace(clause, passive=True)
+    elif verb.past or (verb.word in v.SAME_IN_THE_PAST and not clause.negated):
+        clause = replace(clause, tense="past")
+    elif not clause.subject.said and not verb.word.endswith("s"):
+        clause = replace(clause, tense="command")
+    if governed := _governed(clause, verb, rest):
+        return governed
+    term = verb.term or v.PAST_FORMS.get(verb.word, verb.word).replace("has", "have")
+    return _with_phrases(replace(clause, verb=term), rest)
+
+
+def _with_auxiliary(clause: Clause, word: str) -> Clause:
+    if word in v.NEGATIONS:
+        return replace(clause, negated=True)
+    if word in ("was", "were", "did", "had", "got"):
+        return replace(clause, tense="past")
+    decreed = word in ("will", "should") and Cue.CHANGE in clause.cues
+    if word in v.MODALS - {"must", "can"} and not decreed:
+        return clause.cued(Cue.UNREAL)
+    return clause
+
+
+def _is_auxiliary(this: Token) -> bool:
+    return not this.term and (this.word in v.AUXILIARIES or this.word in v.NEGATIONS)
+
+
+def _gets(said: list[Token], at: int) -> bool:
+    return said[at].term == "get" and at + 1 < len(said) and said[at + 1].past
+
+
+def _helps(said: list[Token], at: int) -> bool:
+    following = said[at + 1] if at + 1 < len(said) else Token("", "")
+    if following.word in v.NEGATIONS:
+        return following.word != "no"
+    if said[at].word in ("do", "does", "did"):
+        return following.term in v.VERBS and not following.gerund
+    return not following.name and (following.past or following.word in v.SAME_IN_THE_PAST)
+
+
+def _is_participle(this: Token) -> bool:
+    if this.name or not this.term:
+        return False
+    known = this.term in v.VERBS
+    return this.past or this.word in v.SAME_IN_THE_PAST or (this.gerund and known)
+
+
+def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
+    """The clause of the second verb in "stopped smoking", with what the first one makes of it."""
+    link = [this.word for this in rest[:2]]
+    skip = 2 if link == ["back", "to"] else int(link[:1] in (["to"], ["of"], ["about"], ["on"]))
+    inner = rest[skip:]
+    if not inner or inner[0].name:
+        return None
+    infinitive = link[0] == "to" and (inner[0].term in v.VERBS or inner[0].word in ("be", "do"))
+    obliged = link[0] == "to" and (verb.term in _OBLIGING or verb.word in ("have", "has"))
+    if not (infinitive or obliged or inner[0].gerund):
+        return None
+    if verb.word == "used" and infinitive and not clause.passive:
+        return _restarted(clause, inner, Cue.NONE, negated=True)
+    if obliged:
+        return _restarted(clause, inner, Cue.HISTORY if clause.tense == "past" else Cue.TASK)
+    if verb.term in _STOPPING and not skip:
+        return _restarted(clause, inner, Cue.UNREAL if clause.negated else Cue.CHANGE, negated=True)
+    if skip == 2 or (verb.term in v.SWITCHING and link[0] == "to" and inner[0].gerund):
+        return _restarted(clause, inner, Cue.CHANGE | Cue.INSTEAD)
+    if verb.term in _BEGINNING | _CARRYING_OUT:
+        return _restarted(clause, inner, Cue.CHANGE)
+    liked = verb.term in v.LIKING and Cue.UNREAL not in clause.cues
+    if verb.term in _INTENDING and not liked and (verb.term != "go" or verb.gerund):
+        return _restarted(clause, inner, Cue.UNREAL)
+    return None
+
+
+def _restarted(clause: Clause, inner: list[Token], cues: Cue, negated: bool = False) -> Clause:
+    outer = replace(clause, tense="present", passive=False, negated=clause.negated or negated)
+    read = _with_verb(outer.cued(cues), inner)
+    return replace(read, tense="present") if read.tense == "ongoing" else read
+
+
+def _with_phrases(clause: Clause, said: list[Token]) -> Clause:
+    if [this.word for this in said[:2]] == ["back", "to"] and said[2:] and said[2].gerund:
+        return _restarted(clause, said[2:], Cue.CHANGE | Cue.INSTEAD)
+    if any(this.word == "back" and then.word in v.PREPOSITIONS for this, then in pairwise(said)):
+        clause = clause.cued(Cue.RETURN)
+    if said and said[0].word == "no":
+        clause, said = replace(clause, negated=True), said[1:]
+    return replace(clause, phrases=tuple(_phrases(said)))
+
+
+def _phrases(said: list[Token]) -> Iterator[Phrase]:
+    role = OBJECT
+    words: list[Token] = []
+    for at, this in enumerate(said):
+        if this.word in ("on", "off") and len(said) == 1:
+            words.append(this._replace(term=this.word))
+        elif this.word in v.PREPOSITIONS or (this.word == "not" and at):
+            if words:
+                yield Phrase(role, tuple(words))
+            denied = role == "instead-of" and not words
+            role, words = "instead-of" if this.word == "not" or denied else this.word, []
+        elif this.word not in v.PARTICLES:
+            words.append(this)
+    if words:
+        yield Phrase(role, tuple(words))

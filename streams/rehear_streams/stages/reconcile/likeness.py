@@ -1,0 +1,184 @@
+"""Whether two clauses speak of the same people, the same thing and the same kind of value."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from rehear_streams.models.embedder import unpack
+from rehear_streams.policy.reconcile import Reconcile
+from rehear_streams.stages.reconcile import vocabulary as v
+from rehear_streams.stages.reconcile.cues import Cue
+from rehear_streams.stages.reconcile.grammar import Clause, Phrase, Terms
+from rehear_streams.stages.reconcile.reading import Reading
+
+_SHORTEST_MISTYPED = 6
+_DAYS = frozenset(("weekday", "date"))
+
+
+class Certainty(IntEnum):
+    NONE = 0
+    POSSIBLE = 1
+    """Both are kept, and linked."""
+    IF_ALONE = 2
+    """It holds unless the claim fits another memory as well or better."""
+    CERTAIN = 3
+
+
+class Match(IntEnum):
+    NONE = 0
+    NARROWER = 1
+    """The later subject may be a part or a kind of the earlier one."""
+    SHORTENED = 2
+    """The later subject may be short for the earlier one: "the lesson" for "my piano lesson"."""
+    EXACT = 3
+
+
+def similarity(one: Reading, other: Reading) -> float:
+    if one.vector is None or other.vector is None:
+        return 0.0
+    # Rounded, so that the last bits of another machine's sum do not decide otherwise.
+    return round(float(unpack(one.vector) @ unpack(other.vector)), 3)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A clause of an earlier claim beside a clause of a later one."""
+
+    old: Clause
+    new: Clause
+    earlier: Reading
+    later: Reading
+    policy: Reconcile
+
+    @property
+    def changed(self) -> bool:
+        """Whether the later clause says that something is otherwise than it was."""
+        return bool(self.new.cues & (Cue.CHANGE | Cue.CORRECTION | Cue.SECOND_THOUGHT))
+
+    @property
+    def related(self) -> bool:
+        return similarity(self.earlier, self.later) >= self.policy.related_similarity
+
+    @property
+    def one_voice(self) -> bool:
+        return self.earlier.voice == self.later.voice
+
+    @cached_property
+    def same_party(self) -> bool:
+        """One speaker's "I" is not another's, and an unresolved "she" is nobody's."""
+        parties = {_party(self.old), _party(self.new)}
+        trusts = {self.earlier.saying.claim.trust, self.later.saying.claim.trust}
+        if parties & {"other", "pointer"}:
+            return False
+        if len(trusts) > 1:
+            return self._same_party_across_roles()
+        if "hearer" in parties:
+            return len(parties) == 1 and self.one_voice
+        personal = is_personal(self.old) or is_personal(self.new)
+        return self.one_voice or not ("speaker" in parties or ("group" in parties and personal))
+
+    def _same_party_across_roles(self) -> bool:
+        """An assistant's "you" is the user's "I", and its "I" is itself."""
+        sides = ((self.old, self.earlier), (self.new, self.later))
+        for clause, reading in sides:
+            own = "hearer" if reading.saying.claim.trust == "user" else "speaker"
+            if clause.subject.party == own:
+                return False
+        named = {reading.saying.claim.subject for _, reading in sides} - {None}
+        return len(named) < 2 or not {_party(self.old), _party(self.new)} & {"speaker", "hearer"}
+
+    @cached_property
+    def subjects(self) -> Match:
+        if not self.same_party:
+            return Match.NONE
+        old, new = self.old.subject.terms, respelled(self.new.subject.terms, self.old.terms)
+        if old == new:
+            return Match.EXACT
+        if not old or not new:
+            return Match.NONE
+        if new < old and _is_short_for(new, self.old.subject):
+            return Match.SHORTENED
+        if old < new and new & v.KIN and _is_short_for(old, self.new.subject):
+            return Match.SHORTENED
+        return Match.NARROWER if old < new else Match.NONE
+
+    def verdict(self, sure: bool) -> Certainty:
+        """How far a rule that has found a clash may go, given how well the subjects match."""
+        if self.subjects is Match.EXACT:
+            return Certainty.CERTAIN if sure else Certainty.POSSIBLE
+        if self.subjects is Match.NONE or not self.changed:
+            return Certainty.NONE
+        return Certainty.IF_ALONE if sure and self.subjects is Match.SHORTENED else Certainty.POSSIBLE
+
+
+def _party(clause: Clause) -> str:
+    """A command is its speaker's own wish."""
+    return "speaker" if clause.tense == "command" else clause.subject.party
+
+
+def is_personal(clause: Clause) -> bool:
+    """Whether it is about someone's own life, which "we" does not share between speakers."""
+    homely = clause.subject.terms & (v.KIN | v.DWELLINGS)
+    return clause.verb in v.PERSONAL or (clause.act in v.RELOCATING and not clause.subject.terms and not clause.former.said) or bool(homely)
+
+
+def _is_short_for(short: Terms, subject: Phrase) -> bool:
+    """ "Ann" is short for "my sister Ann", but not for "Ann's sister" or "Ann's rent"."""
+    written = [this.word for this in subject.said]
+    if "'s" in written:
+        owner = Phrase(said=subject.said[: written.index("'s")]).terms
+        return owner < short
+    if subject.terms & v.KIN:
+        return subject.content[0].term in v.KIN and not subject.terms & v.ATTRIBUTES - v.KIN
+    return not any(this.figure and this.term not in short for this in subject.content)
+
+
+def respelled(terms: Terms, known: Terms) -> Terms:
+    """The terms, with one that lacks an inner letter of a known term taken for it."""
+    return frozenset(
+        term if term in known else min((k for k in known if _is_typo(term, k)), default=term)
+        for term in terms
+    )
+
+
+def _is_typo(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    if len(short) < _SHORTEST_MISTYPED or len(long) != len(short) + 1 or not long.isalpha():
+        return False
+    return any(long[:at] + long[at + 1 :] == short for at in range(1, len(short)))
+
+
+def figures(clause: Clause) -> dict[str, Terms]:
+    """The figures after the verb, by kind."""
+    found: dict[str, Terms] = {}
+    for this in clause.said:
+        if this.figure:
+            found[this.figure] = found.get(this.figure, frozenset()) | {this.term}
+    return found
+
+
+def comparable(one: str, other: str) -> bool:
+    """A bare number can stand for any measure, and a weekday for a date."""
+    kinds = {one, other}
+    bare = "amount" in kinds and not kinds & (_DAYS | {"address"})
+    return len(kinds) == 1 or kinds == _DAYS or bare
+
+
+def kind_of(value: Phrase) -> str:
+    """What sort of thing a phrase is, as far as its form shows."""
+    if any(this.figure for this in value.content):
+        return "figure"
+    if value.opener in v.INDEFINITES:
+        return "indefinite"
+    if any(this.name for this in value.content):
+        return "name"
+    if value.opener in v.DETERMINERS:
+        return "definite"
+    qualities = (w.term in v.QUALITIES or w.word.endswith(v.QUALITY_ENDINGS) for w in value.content)
+    return "quality" if any(qualities) else "bare"
+
+
+def exclude_each_other(old: Terms, new: Terms) -> bool:
+    return any(
+        old & words and new & words and not old & new & words for words in v.EXCLUSIVE
+    )

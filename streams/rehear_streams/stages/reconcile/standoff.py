@@ -1,0 +1,194 @@
+"""Which memories a claim restates, ends, is ended by or may contradict."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from rehear_streams.derived import Trust
+from rehear_streams.policy.reconcile import Reconcile
+from rehear_streams.stages.reconcile.corrections import corrects
+from rehear_streams.stages.reconcile.cues import Cue
+from rehear_streams.stages.reconcile.index import ClaimIndex, Entry, takes_part
+from rehear_streams.stages.reconcile.likeness import Certainty
+from rehear_streams.stages.reconcile.reading import Reading
+from rehear_streams.stages.reconcile.restatement import restates
+from rehear_streams.stages.reconcile.rivalry import NEW_VALUE, Finding, rivalry
+
+RANK: dict[Trust, int] = {"tool": 0, "assistant": 1, "user": 2}
+_LONGEST_SUCCESSION = 8
+
+
+class Rival(NamedTuple):
+    entry: Entry
+    at: datetime
+    """When the later of the two was said."""
+    certainty: Certainty
+    rule: str
+
+    @property
+    def sure(self) -> bool:
+        return self.certainty > Certainty.POSSIBLE
+
+
+@dataclass(frozen=True)
+class Standoff:
+    """One claim against the memories near it. Who came first is a matter of `at`, not arrival."""
+
+    index: ClaimIndex
+    claim: Reading
+    policy: Reconcile
+
+    @property
+    def at(self) -> datetime:
+        return self.claim.saying.origin.at
+
+    def outranks(self, entry: Entry) -> int:
+        """Positive if the claim is more trusted than the memory, negative if less."""
+        return RANK[self.claim.saying.claim.trust] - RANK[entry.memory.claim.trust]
+
+    @cached_property
+    def _near(self) -> list[Entry]:
+        return self.index.near(self.claim, self.policy)
+
+    @cached_property
+    def twins(self) -> list[Entry]:
+        """The memories that say the same, whatever has become of them."""
+        return [entry for entry in self._near if self._restates(entry)]
+
+    def _restates(self, entry: Entry) -> bool:
+        before, after = entry.around(self.at)
+        nearest = before or after
+        keyed = entry.memory.claim.key is not None
+        return not keyed and nearest is not None and restates(nearest, self.claim, self.policy)
+
+    @cached_property
+    def twin(self) -> Entry | None:
+        """The memory that the claim joins: one that held when it was said, or that follows it
+        with no change between."""
+        for entry in self.twins:
+            if self.outranks(entry):
+                continue
+            before, after = entry.around(self.at)
+            status = entry.standing(self.at).status
+            # Said in passing once it has run out, it is news; stated, it is a renewal.
+            renewed = status == "expired" and self.claim.saying.claim.stated
+            if before and (status == "active" or renewed):
+                return entry
+            if after and not (self.successor and self.successor.at < after.saying.origin.at):
+                return entry
+        return None
+
+    @cached_property
+    def predecessors(self) -> list[Rival]:
+        """The memories that held when the claim was made, and that it ends or may end."""
+        found: dict[Entry, Rival] = {}
+        for entry, finding in self._against_earlier():
+            if finding.certainty > (found[entry].certainty if entry in found else Certainty.NONE):
+                found[entry] = Rival(entry, self.at, *finding)
+        rivals = _unambiguous(list(found.values()))
+        return [self._allowed(r, r.entry.protected, self.outranks(r.entry)) for r in rivals]
+
+    def _against_earlier(self) -> Iterator[tuple[Entry, Finding]]:
+        for entry in self._near:
+            if not (earlier := entry.around(self.at)[0]):
+                continue
+            active = entry.standing(self.at).status == "active"
+            if entry in self.twins:
+                if active and self.outranks(entry) > 0:
+                    yield entry, Finding(Certainty.CERTAIN, "a more trusted speaker says the same")
+                elif not active and (heir := self._heir(entry)):
+                    yield heir, Finding(Certainty.CERTAIN, f"it goes back to {entry.id}")
+            elif active:
+                yield entry, rivalry(earlier, self.claim, self.policy)
+            elif heir := self._heir(entry):
+                yield heir, self._inherited(entry, earlier)
+        yield from self._corrected()
+
+    def _heir(self, entry: Entry) -> Entry | None:
+        """The memory that now holds a superseded one's place, unless the claim agrees with it."""
+        for _ in range(_LONGEST_SUCCESSION):
+            standing = entry.standing(self.at)
+            if standing.status != "superseded" or standing.by not in self.index.entries:
+                break
+            entry = self.index.entries[standing.by]
+        holds = entry.standing(self.at).status == "active" and takes_part(entry.memory)
+        return entry if holds and entry not in self.twins and not self._agrees(entry) else None
+
+    def _agrees(self, heir: Entry) -> bool:
+        reading = heir.readings[0]
+        values = {t for old in reading.clauses if not old.negated for t in old.terms}
+        return any(new.predicate and new.phrases[0].terms <= values for new in self.claim.clauses)
+
+    def _inherited(self, ancestor: Entry, earlier: Reading) -> Finding:
+        """ "I meant 9 May" does not say what is on 9 May, but the memory that it replaced does."""
+        finding = rivalry(earlier, self.claim, self.policy)
+        if finding.rule == NEW_VALUE:
+            return Finding(finding.certainty, f"{NEW_VALUE}, as {ancestor.id} shows")
+        returns = any(
+            Cue.RETURN in new.cues
+            and new.act
+            and not new.cues & (Cue.UNREAL | Cue.HISTORY | Cue.PASSING)
+            and new.phrase("to").terms <= old.predicate
+            and new.subject.terms <= old.terms
+            and (earlier.voice == self.claim.voice or old.subject.party != "speaker")
+            for new in self.claim.clauses
+            for old in earlier.clauses
+        )
+        certainty = Certainty.CERTAIN if returns else Certainty.NONE
+        return Finding(certainty, f"it goes back to {ancestor.id}")
+
+    def _corrected(self) -> Iterator[tuple[Entry, Finding]]:
+        origin = self.claim.saying.origin
+        if not (last := self.index.said_last(origin)):
+            return
+        entry, previous = last
+        since = self.at - previous.saying.origin.at
+        soon = origin.session or since.total_seconds() <= 60 * self.policy.correction_minutes
+        if since >= timedelta(0) and soon and entry.standing(self.at).status == "active":
+            if entry not in self.twins:
+                yield entry, Finding(corrects(previous, self.claim), "it corrects what was just said")
+
+    @cached_property
+    def followers(self) -> list[Rival]:
+        """The memories said after the claim that end it or may end it, earliest first."""
+        claim, rivals = self.claim.saying.claim, []
+        for entry in self._near:
+            if not (later := entry.around(self.at)[1]) or entry in self.twins:
+                continue
+            if (finding := rivalry(self.claim, later, self.policy)).certainty:
+                rival = Rival(entry, later.saying.origin.at, *finding)
+                rivals.append(self._allowed(rival, claim.pinned, -self.outranks(entry), later))
+        return sorted(rivals, key=lambda rival: rival.at)
+
+    @cached_property
+    def successor(self) -> Rival | None:
+        return next((rival for rival in self.followers if rival.sure), None)
+
+    def _allowed(
+        self, rival: Rival, protected: bool, rank: int, winner: Reading | None = None
+    ) -> Rival:
+        """A clash is only a link if the later claim lacks the standing to win it."""
+        stated = (winner or self.claim).saying.claim.stated
+        if rank < 0:
+            obstacle = "the earlier one is more trusted"
+        elif protected and (not stated or rival.entry.memory.claim.key is not None):
+            obstacle = "the earlier one is pinned or keyed"
+        elif not self.policy.supersede:
+            obstacle = "the policy supersedes nothing"
+        else:
+            return rival
+        return rival._replace(certainty=Certainty.POSSIBLE, rule=f"{rival.rule}, but {obstacle}")
+
+
+def _unambiguous(rivals: list[Rival]) -> list[Rival]:
+    """ "The lesson moved" ends a memory only if one lesson is known."""
+    if sum(rival.sure for rival in rivals) < 2:
+        return rivals
+    return [
+        rival._replace(certainty=Certainty.POSSIBLE, rule=f"{rival.rule}, but fits another too")
+        if rival.certainty is Certainty.IF_ALONE
+        else rival
+        for rival in rivals
+    ]

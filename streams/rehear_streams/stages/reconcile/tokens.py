@@ -1,0 +1,137 @@
+"""A claim's words, each with the term that it is compared by and the kind of figure that it is."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+import regex
+
+from rehear_streams.language.words import stem, words
+from rehear_streams.stages.reconcile import vocabulary as v
+from rehear_streams.stages.reconcile.cues import CONTRACTED, RESPELLED
+
+MOST_TOKENS = 160
+"""A longer claim is a document. It can be repeated, but it is not read for changes."""
+_LONGEST_TOKEN = 100
+BREAKS = v.listed(", ; : . ! ? ( ) - \N{EM DASH} \N{EN DASH} …")
+
+# Addresses, versions, times and hyphenated names stay whole: each is one value.
+_TOKEN = regex.compile(
+    r"->|(?<![\w-])[-+](?=\d)\d++(?:\.\d++)?"
+    r"|\w++(?:(?:[-.@/+']|(?<=\d)[:,](?=\d)|://)\w++)*+(?:\+\+|#)?|[^\s\w\"“”'‘`*]"  # noqa: RUF001
+)
+_CONTRACTION = regex.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s)")
+_MEASURE = regex.compile(r"(\d[\d.,:]*)([a-z]{1,4})")
+_FIGURES = regex.compile(
+    r"""(?P<clock>\d\d?:\d\d|noon|midnight|midday)
+      | (?P<date>\d{4}-\d\d-\d\d|\d\d?/\d\d?(?:/\d+)?|\d\d?(?:st|nd|rd|th))
+      | (?P<amount>[-+v]?\d[\d.,/-]*x?)
+      | (?P<address>[^@]+@.+|.+://.+|[\w-]{2,}(?:\.[\w-]+)*\.[a-z]{2,}(?:/.*)?)
+      | (?P<code>\D*\d.*)""",
+    regex.VERBOSE,
+)
+_UNSPOKEN = (
+    v.SPEAKER | v.GROUP | v.HEARER | v.OTHERS | v.POINTERS | v.DETERMINERS | v.AUXILIARIES
+) | (v.PREPOSITIONS | v.PARTICLES | v.NEGATIONS | v.FILLERS | BREAKS | v.listed("of and or 's"))
+
+
+class Token(NamedTuple):
+    word: str
+    term: str
+    """Empty for a word that only does grammar."""
+    figure: str = ""
+    """The kind of value: weekday, date, clock, amount, address, code, or a unit's dimension."""
+    name: bool = False
+    """Capitalised, and not for opening a sentence."""
+
+    @property
+    def past(self) -> bool:
+        regular = self.word.endswith("ed") and not self.word.endswith("eed")
+        return regular or self.word in v.PAST_FORMS
+
+    @property
+    def gerund(self) -> bool:
+        return self.word.endswith("ing") and stem(self.word) != self.word
+
+
+def tokens(text: str) -> list[Token]:
+    """At most one more than `MOST_TOKENS` pieces of the text, with contractions written out."""
+    found: list[Token] = []
+    opening, shouted = True, text.isupper()
+    plain = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    for match in islice(_TOKEN.finditer(plain), MOST_TOKENS + 1):
+        written = match[0][:_LONGEST_TOKEN]
+        found += _read(written, not (opening or shouted))
+        opening = written in ".!?:"
+    return found
+
+
+@lru_cache(maxsize=1 << 16)
+def token(word: str) -> Token:
+    if word in _UNSPOKEN:
+        return Token(word, "")
+    if word in v.WEEKDAYS:
+        return Token(word, v.WEEKDAYS[word], "weekday")
+    if word in v.MONTHS:
+        return Token(word, v.MONTHS[word], "date")
+    number = v.NUMBER_WORDS.get(word, word)
+    if figure := _FIGURES.fullmatch(number):
+        return Token(word, number.replace(",", ""), figure.lastgroup or "")
+    bare = word if word.isascii() else "".join(words(word)) or word
+    term = stem(v.PAST_FORMS.get(bare, bare))
+    return Token(word, v.SYNONYMS.get(term, term))
+
+
+@lru_cache(maxsize=1 << 16)
+def _read(written: str, inside: bool) -> tuple[Token, ...]:
+    first, *rest = map(token, _written_out(written.casefold()))
+    if inside and written[0].isupper() and first.word != "i" and not first.figure:
+        # "May", "Will" and "US" are no grammar words, and a Baker is no verb.
+        named = first.term or (first.word if first.word in v.MODALS | {"us"} else "")
+        first = Token(first.word, named, name=bool(named))
+    return first, *rest
+
+
+def _written_out(word: str) -> Iterator[str]:
+    if word in RESPELLED:
+        yield from RESPELLED[word]
+    elif parts := _CONTRACTION.fullmatch(word):
+        pronoun = parts[1] in v.SUBJECT_PRONOUNS | v.POINTERS
+        yield from (parts[1], CONTRACTED.get(parts[2], "is" if pronoun else "'s"))
+    elif (parts := _MEASURE.fullmatch(word)) and parts[2] in (*v.UNITS, "am", "pm"):
+        yield from parts.groups()
+    else:
+        yield word
+
+
+def with_measures(said: list[Token]) -> list[Token]:
+    """Each number takes its kind from its neighbours: "9 May" is a date and "9 pm" a time."""
+    read: list[Token] = []
+    unit_at = -1
+    for at, this in enumerate(said):
+        before = said[at - 1].word if at else ""
+        after = said[at + 1].word if at + 1 < len(said) else ""
+        if at == unit_at:
+            continue
+        if this.word == "may" and (after[:1].isdigit() or before[:1].isdigit() or before == "in"):
+            this = Token("may", "may", "date")  # noqa: PLW2901
+        kind, term = this.figure, this.term
+        if kind in ("amount", "clock") and after in ("am", "pm"):
+            kind, term, unit_at = "clock", term + after, at + 1
+        elif kind == "amount":
+            kind = _kind_of_number(before, after)
+            if after in v.UNITS and kind != "date":
+                term, unit_at = f"{term} {stem(after)}", at + 1
+        read.append(this._replace(figure=kind, term=term))
+    return read
+
+
+def _kind_of_number(before: str, after: str) -> str:
+    if any(word in v.MONTHS or word == "may" for word in (before, after)):
+        return "date"
+    if after in v.UNITS:
+        return v.UNITS[after]
+    if v.UNITS.get(before) == "money":
+        return "money"
+    return "clock" if before == "at" and not token(after or ".").term else "amount"

@@ -1,0 +1,246 @@
+"""English words by what they mean for change, as the terms that clauses are compared by."""
+
+from rehear_streams.language.words import stem
+
+
+def listed(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+def stems(listing: str) -> frozenset[str]:
+    return frozenset(map(stem, listing.split()))
+
+
+def _to_first(groups: str) -> dict[str, str]:
+    """Each word of a comma-separated group, mapped to the group's first."""
+    return {word: group.split()[0] for group in groups.split(",") for word in group.split()[1:]}
+
+
+# Closed classes, as they are written.
+SPEAKER = listed("i me my mine myself")
+GROUP = listed("we us our ours ourselves")
+HEARER = listed("you your yours")
+OTHERS = listed("he him his she her they them their")
+POINTERS = listed("it its that this these those there here")
+SUBJECT_PRONOUNS = listed("i we you he she they it")
+POSSESSIVES = listed("my our your his her their its")
+INDEFINITES = listed("a an some")
+DETERMINERS = POSSESSIVES | INDEFINITES | listed("the this that these those all any every each")
+COPULAS = listed("am is are be was were been being")
+MODALS = listed("will would shall should can could may might must")
+AUXILIARIES = COPULAS | MODALS | listed("do does did have has had")
+NEGATIONS = listed("not no never")
+SUBORDINATORS = listed("that which who where when whenever if unless what how")
+CLAUSE_JOINERS = listed("but so because cos coz cause although though whereas since plus")
+PARTICLES = listed("up down out off over back away around")
+SETTING_PREPOSITIONS = listed("for during before after when whenever if unless except without")
+PLACE_PREPOSITIONS = listed("in on at to into onto under")
+PREPOSITIONS = (
+    SETTING_PREPOSITIONS
+    | PLACE_PREPOSITIONS
+    | listed("with by from as about near until than via through instead-of")
+)
+FILLERS = listed(
+    "really very just quite still definitely totally basically honestly always usually normally "
+    "mostly mainly generally typically finally recently already absolutely literally pretty "
+    "please pls plz ok okay oh ah ugh um well yeah yes yep hey hi lol haha tbh btw fyi anyway "
+    "reminder remember note again ever even both about-roughly approximately roughly exactly "
+    "so then too thanks completely entirely fully successfully yesterday ago"
+)
+
+# Verbs.
+PAST_FORMS = _to_first(
+    "be was were been, have had, do did done, go went gone, get got gotten, take took taken, "
+    "give gave given, make made, leave left, sell sold, buy bought, pay paid, send sent, run ran, "
+    "drive drove driven, ride rode, write wrote written, teach taught, speak spoke, eat ate, "
+    "drink drank, meet met, find found, lose lost, keep kept, hold held, lead led, build built, "
+    "break broke, become became, begin began, bring brought, come came, choose chose chosen, "
+    "fall fell, rise rose risen, grow grew grown, fly flew, see saw seen, say said, tell told, "
+    "think thought, feel felt, know knew known, mean meant, sleep slept, spend spent, sit sat, "
+    "swim swam, wear wore, win won, wake woke, throw threw, hear heard, sing sang, forget forgot"
+)
+SAME_IN_THE_PAST = listed("quit cut put set shut split reset")
+SWITCHING = stems(
+    "switch change move migrate upgrade downgrade update bump raise lower increase decrease reduce "
+    "push postpone reschedule rename relocate transfer convert shift extend shorten revert port "
+    "cut up rise fall drop grow double halve adjust revise promote reassign delay set reset "
+    "emigrate become jump slip amend correct"
+)
+RELOCATING = stems("move relocate emigrate")
+REPLACING = stems("replace swap trade exchange succeed supersede")
+ENDING = stems(
+    "quit stop sell cancel ditch abandon discontinue retire resign decommission uninstall scrap "
+    "divorce unsubscribe terminate deprecate disband repay rehome outgrow end die expire fire "
+    "graduate withdraw"
+)
+SOMETIMES_ENDING = stems("leave drop remove finish close lose delete kill return")
+"""These end something only when said bare: "I left Acme", but not "I left my keys at Acme"."""
+BEGINNING = stems("start begin resume")
+FINISHING = stems("do finish complete sort handle fix resolve submit")
+HOLDING = stems("own lead head chair manage maintain run handle coach supervise oversee")
+HOLDING_ALONE = stems("own lead head chair manage")
+LIKING = stems("like love enjoy adore")
+ATTITUDES = LIKING | stems("hate miss know want recommend think feel believe remember trust admire")
+ACCUMULATING = ATTITUDES | stems(
+    "have own speak play support need eat read watch teach take include collect learn visit offer "
+    "sell make do grow accept cover contain allow require follow try help see keep get volunteer "
+    "write cook practise practice serve stock provide carry treat represent attend avoid"
+)
+"""Verbs whose objects add up: a second one says nothing against the first."""
+PERSONAL = stems("live work drive marry date attend study bank smoke drink eat take rent earn go")
+PLACING = stems("be run sit host live locate store keep hold go happen")
+"""Verbs that say no more of a thing than where or when it is."""
+MEASURING = stems("cost weigh earn pay charge expire due start end open close last")
+ONE_VALUED = frozenset(
+    (stem(verb), role)
+    for verb, _, roles in (
+        entry.strip().partition(" ")
+        for entry in (
+            "live in at on, work at as, marry to, engage to, date object, call object, "
+            "name object, report to, locate in at, host on at in, headquarter in, bank with at, "
+            "assign to, major in, own by, lead by, head by, chair by, manage by"
+        ).split(",")
+    )
+    for role in roles.split()
+)
+"""A verb with the preposition after which only one thing is true at a time."""
+VERBS = (
+    SWITCHING
+    | REPLACING
+    | ENDING
+    | SOMETIMES_ENDING
+    | BEGINNING
+    | FINISHING
+    | HOLDING
+    | ACCUMULATING
+    | PERSONAL
+    | PLACING
+    | MEASURING
+    | {verb for verb, _ in ONE_VALUED}
+    | frozenset(map(stem, PAST_FORMS.values()))
+    | stems(
+        "use prefer deploy listen ship track format review answer reply respond address contact "
+        "email text ring book order train commute walk cycle park stay arrive finish depart supply "
+        "deliver invoice bill file sign save put add show list explain talk refer look pick print "
+        "round quote cite mark grade test check ask remind schedule plan renew clean join belong "
+        "point depend default log indent sort owe insure shop prescribe travel spell draft"
+    )
+)
+
+# Nouns.
+KIN = stems(
+    "mum dad mother father parent sister brother son daughter child kid baby wife husband partner "
+    "girlfriend boyfriend aunt uncle cousin niece nephew grandma grandpa grandad gran nan "
+    "grandmother grandfather grandson granddaughter friend mate colleague coworker neighbour "
+    "neighbor roommate flatmate boss client customer patient student pupil tenant dog cat pet twin"
+)
+GROUPS = stems("team squad department crew company firm group office family class")
+ATTRIBUTES = stems(
+    "name nickname surname title address email phone number password code pin handle username "
+    "colour color size status role job work employer salary rent budget price rate fee deadline "
+    "date birthday timezone zone language currency version branch region editor shell theme font "
+    "plan tier provider supplier vendor carrier insurer bank venue location destination dose "
+    "dentist doctor gp vet therapist physio lawyer solicitor attorney accountant adviser advisor "
+    "landlord manager boss supervisor lead owner head chair director president captain coach "
+    "teacher tutor pharmacy pharmacist contact agent broker judge wife husband girlfriend "
+    "boyfriend partner capital pronoun major school gym car framework database runner"
+)
+"""What someone or something has one of, so that "my A is V" replaces the V before it."""
+SINGLING_OUT = stems("favourite default preferred main primary current usual only official")
+RELATION_OF_NOUN = {
+    stem(noun): verb
+    for noun, verb in _to_first("work job employer, drive car, live home").items()
+}
+WRAPPERS = stems("membership subscription account contract habit thing stuff old whole use")
+"""Nouns that end along with what they wrap: to cancel a gym membership is to leave the gym."""
+DWELLINGS = stems("flat apartment house bungalow cottage condo studio city town village suburb")
+OCCUPATIONS = stems(
+    "nurse doctor teacher lecturer professor student engineer developer designer manager lawyer "
+    "paralegal solicitor barrister accountant analyst chef cook plumber electrician carpenter "
+    "apprentice journeyman intern driver mechanic pharmacist midwife consultant director associate "
+    "assistant clerk cashier waiter waitress barista librarian writer editor architect scientist "
+    "researcher officer principal headteacher foreman supervisor resident freelancer"
+)
+TIMES_OF_DAY = stems("morning afternoon evening night weekend weekday summer winter spring autumn")
+
+# Adjectives.
+QUALITIES = stems(
+    "good bad great fine nice big small tiny huge old young new slow fast quick hard easy late "
+    "early busy free full empty hot cold warm cheap clean dirty safe sick ill well happy sad angry "
+    "ready broken stable flaky loud quiet long short high low tall kind sweet cute funny smart "
+    "lazy shy strong weak sore better worse best worst fun cool awesome important different close "
+    "far friendly lovely messy noisy healthy heavy light dark bright rude strict calm proud glad"
+)
+QUALITY_ENDINGS = ("ed", "ing", "ful", "ous", "less", "able", "ible", "ive", "ish", "ic", "ent")
+EXCLUSIVE = tuple(
+    map(
+        stems,
+        (
+            "enabled disabled",
+            "on off",
+            "open closed",
+            "public private",
+            "optional required mandatory",
+            "allowed banned forbidden",
+            "single married engaged divorced widowed",
+            "vegan vegetarian pescatarian",
+            "employed unemployed retired",
+            "full-time part-time",
+            "remote hybrid onsite on-site",
+            "broken fixed",
+            "paid unpaid overdue",
+            "pending approved rejected denied",
+            "active inactive paused suspended",
+            "short brief concise terse long detailed verbose thorough",
+            "formal casual informal",
+            "metric imperial",
+            "celsius fahrenheit",
+            "tabs spaces",
+            "dark light",
+            "daily weekly fortnightly monthly quarterly yearly annually",
+            "red blue green yellow black white grey gray silver pink purple orange brown",
+        ),
+    )
+)
+"""Sets of words of which one holds at a time."""
+
+SYNONYMS = {
+    stem(word): stem(first)
+    for word, first in _to_first(
+        "like love enjoy adore, hate dislike detest loathe despise, store save, live reside, "
+        "mum mom mother, dad father, child kid children, favourite favorite fave fav, "
+        "colour color, allergic allergy, production prod, repo repository, flat apartment, "
+        "need require, reply respond answer, email e-mail, maximum max, minimum min, "
+        "phone mobile cell, dose dosage, appointment appt, database db, begin start, buy purchase"
+    ).items()
+}
+
+# Figures.
+NUMBER_WORDS = {
+    word: str(number)
+    for number, word in enumerate(
+        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+        "fifteen sixteen seventeen eighteen nineteen twenty".split()
+    )
+} | {"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60", "once": "1", "twice": "2"}
+WEEKDAYS = _to_first(
+    "mon mon monday mondays, tue tue tues tuesday tuesdays, wed wed weds wednesday wednesdays, "
+    "thu thu thur thurs thursday thursdays, fri fri friday fridays, sat saturday saturdays, "
+    "sun sunday sundays"
+)
+MONTHS = _to_first(
+    "jan january, feb feb february, mar march, apr apr april, jun june, jul july, aug aug august, "
+    "sep sep sept september, oct oct october, nov nov november, dec dec december"
+)
+UNITS = _to_first(
+    "money $ £ € ¥ dollar dollars usd pound pounds quid gbp euro euros eur bucks grand k, "
+    "share % percent, weight mg mcg g kg kilo kilos lb lbs stone gram grams iu units, "
+    "length mm cm m km mile miles metre metres meter meters ft feet foot inch inches, "
+    "duration ms s sec secs second seconds min mins minute minutes h hr hrs hour hours day days "
+    "week weeks month months year years, size kb mb gb tb, volume ml l litre litres liters"
+)
+
+SAID_OTHERWISE = tuple(
+    tuple(map(stem, verbs.split())) for verbs in ("live move relocate base", "call name go address")
+)
+"""Verbs that can speak of one attribute with no other word in common."""
