@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rehear_streams.language.words import stem
 from rehear_streams.stages.reconcile import vocabulary as v
-from rehear_streams.stages.reconcile.cues import CUES, PHRASAL_VERBS, Cue
+from rehear_streams.stages.reconcile.cues import CUES, OPENERS, PHRASAL_VERBS, Cue
 from rehear_streams.stages.reconcile.tokens import BREAKS, Token, token, with_measures
 
 _LONGEST_CUE = max(map(len, CUES))
@@ -30,7 +30,7 @@ def stretches(said: list[Token]) -> Iterator[Stretch]:
             yield Stretch(_with_plain_verbs(kept), cues | carried)
             carried = Cue.NONE
         else:
-            carried |= cues | (Cue.SECOND_THOUGHT if piece[0].word == "no" else Cue.NONE)
+            carried |= cues
     if carried:
         yield Stretch([], carried)
 
@@ -56,7 +56,9 @@ def _can_end_subject(this: Token) -> bool:
 def _pieces(said: list[Token]) -> Iterator[list[Token]]:
     piece: list[Token] = []
     for at, this in enumerate(said):
-        if this.word in (":", "=") and _is_label(piece) and not _opens_clause(said, at + 1):
+        if this.word == "." and piece[-2:-1] and piece[-2].term and piece[-1].word == "no":
+            piece[-1] = token("number")
+        elif this.word in (":", "=") and _is_label(piece) and not _opens_clause(said, at + 1):
             piece.append(token("is"))
         elif _parts_clauses(said, at, piece):
             if piece:
@@ -73,21 +75,28 @@ def _parts_clauses(said: list[Token], at: int, piece: list[Token]) -> bool:
     if word == ".":
         return not (piece and _is_abbreviation(piece[-1]))
     if word == ",":
-        return not (piece and _continues_list(said, at) or _is_fronted(piece))
+        return not ((piece and _continues_list(said, at)) or _is_fronted(piece))
     if word in ("and", "then"):
-        return not piece or _opens_clause(said, at + 1)
+        return not piece or (_opens_clause(said, at + 1) and _has_verb(piece))
     if word == "i" and piece:
         runs_on = piece[-1].term or piece[-1].word in v.POINTERS
-        return bool(runs_on) and any(is_finite(piece, i) for i in range(len(piece)))
+        return bool(runs_on) and _has_verb(piece)
     return word in BREAKS or word in v.CLAUSE_JOINERS
 
 
+def _has_verb(piece: list[Token]) -> bool:
+    opens = piece[0].word in v.SUBJECT_PRONOUNS or (piece[0].term in v.VERBS and len(piece) > 1)
+    return opens or any(is_finite(piece, at) for at in range(len(piece)))
+
+
 def _is_abbreviation(this: Token) -> bool:
-    initial = this.name and len(this.word) == 1
+    initial = this.name and len(this.word.rpartition(".")[2]) == 1
     return initial or this.word in ("dr", "mr", "mrs", "ms", "st", "prof", "jr", "inc")
 
 
 def _continues_list(said: list[Token], at: int) -> bool:
+    if said[at - 1].term in v.QUALITIES and at + 2 < len(said) and not said[at + 2].word in BREAKS:
+        return bool(said[at + 2].term) and said[at + 1].word.endswith(v.QUALITY_ENDINGS)
     following = [this.word for this in said[at + 2 : at + 4]]
     return "and" in following and bool(said[at + 1].term) and not _opens_clause(said, at + 1)
 
@@ -120,6 +129,9 @@ def _without_cues(piece: list[Token]) -> Stretch:
     kept: list[Token] = []
     cues, at = Cue.ADDITION if written[-1:] == ["too"] else Cue.NONE, 0
     while at < len(piece):
+        if not kept and (opener := _opener_at(written, at)):
+            cues, at = cues | Cue.SECOND_THOUGHT, at + len(opener)
+            continue
         if phrase := _cue_at(written, at):
             cue, plain = CUES[phrase]
             cues |= cue
@@ -128,6 +140,15 @@ def _without_cues(piece: list[Token]) -> Stretch:
             kept.append(piece[at])
         at += len(phrase) or 1
     return Stretch(kept, cues)
+
+
+def _opener_at(written: list[str], at: int) -> tuple[str, ...]:
+    """ "No" opens a second thought in "no, it is…" and "no it is…", but not in "no meetings"."""
+    if written[at] == "no":
+        alone = at + 1 == len(written) or written[at + 1] in v.SUBJECT_PRONOUNS | v.POINTERS
+        return ("no",) if alone else ()
+    phrases = (tuple(written[at : at + length]) for length in (3, 2, 1))
+    return next((p for p in phrases if p in OPENERS and not _cue_at(written, at)), ())
 
 
 def _cue_at(written: list[str], at: int) -> tuple[str, ...]:
@@ -153,4 +174,6 @@ def _with_plain_verbs(said: list[Token]) -> list[Token]:
     return plain
 
 
-_PHRASAL = {(stem(verb), *rest): token(plain).term for (verb, *rest), plain in PHRASAL_VERBS.items()}
+_PHRASAL = {
+    (stem(verb), *rest): token(plain).term for (verb, *rest), plain in PHRASAL_VERBS.items()
+}

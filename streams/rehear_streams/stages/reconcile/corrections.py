@@ -17,7 +17,9 @@ def corrects(previous: Reading, claim: Reading) -> Certainty:
 
 
 def _is_bare(clause: Clause) -> bool:
-    fragment = not clause.verb or (clause.verb == "be" and not clause.subject.terms)
+    fragment = not clause.verb or (
+        clause.verb in ("be", "spell", "call") and not clause.subject.terms
+    )
     leaning = clause.subject.party in ("", "pointer", "other") and not clause.negated
     real = not clause.cues & (Cue.UNREAL | Cue.ADDITION)
     return fragment and leaning and real and 0 < len(clause.said) <= _LONGEST_FRAGMENT

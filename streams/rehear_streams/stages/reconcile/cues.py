@@ -2,6 +2,8 @@
 
 from enum import Flag, auto
 
+from rehear_streams.stages.reconcile.vocabulary import stems
+
 
 class Cue(Flag):
     NONE = 0
@@ -40,12 +42,12 @@ _SPOKEN = {
     ),
     Cue.CHANGE | Cue.INSTEAD: "instead",
     Cue.CORRECTION: (
-        "i meant, i mean, meant to say, i meant to say, correction, typo, scratch that, "
-        "strike that, make that, make it, my mistake, my bad, i misspoke, i misread, i mistyped, "
+        "i meant, meant to say, i meant to say, correction, typo, scratch that, "
+        "strike that, my mistake, my bad, i misspoke, i misread, i mistyped, "
         "i was wrong, got that wrong, got it wrong, wait no, no wait, oops, whoops, "
-        "i mixed that up, should have said, should be"
+        "i mixed that up, should have said"
     ),
-    Cue.SECOND_THOUGHT: "actually, sorry, wait, nope, in fact, turns out, on second thought",
+    Cue.SECOND_THOUGHT: "actually, sorry, nope, in fact, turns out, on second thought",
     Cue.ADDITION: (
         "also, as well, in addition, additionally, on top of, alongside, on the side, besides"
     ),
@@ -72,7 +74,9 @@ _SPOKEN = {
     Cue.NONE: (
         "by the way, like i said, as i said, like i said before, as i mentioned, as you know, "
         "just so you know, for the record, heads up, you know, of course, at all, a lot, "
-        "last week, last month, last night, last weekend, this morning, overnight, a bit, "
+        "last time, last week, last month, last night, last weekend, this morning, overnight, a bit, "
+        "just a reminder that, a reminder that, note that, remember that, i want you to, "
+        "i would like you to, i need you to, feel free to, make sure to, make sure you, "
         "kind of, sort of, to be clear, keep in mind, for what it is worth, at the moment"
     ),
 }
@@ -113,6 +117,11 @@ CUES: dict[tuple[str, ...], tuple[Cue, tuple[str, ...]]] = {
         ("call me", Cue.NONE, "i am called"),
         ("address me as", Cue.NONE, "i am called"),
         ("refer to me as", Cue.NONE, "i am called"),
+        ("'s name is", Cue.NONE, "is called"),
+        ("would like", Cue.NONE, "want"),
+        ("would prefer", Cue.NONE, "prefer"),
+        ("would rather", Cue.NONE, "prefer"),
+        ("is employed by", Cue.NONE, "works at"),
         ("years old", Cue.NONE, ""),
         ("per", Cue.NONE, "a"),
         ("am off", Cue.NONE, "quit"),
@@ -123,14 +132,21 @@ CUES: dict[tuple[str, ...], tuple[Cue, tuple[str, ...]]] = {
 }
 """Each phrase, with what it signals and the words that stay in its place."""
 
+OPENERS = frozenset(
+    _phrases("make it, make that, should be, that should be, it should be, i mean, wait")
+)
+"""These signal a second thought only at the start of a clause."""
+
 PHRASAL_VERBS = {
     tuple(phrase.split()): plain
     for plain, listing in {
-        "quit": "give up, get rid of, come off, break up with, split up with, drop out of, "
-        "move out of, step down as, step down from, move off, move away from, pay off, cut out, "
-        "go off, phase out, shut down, give away, get off",
+        "quit": "give up on, give up, break up, split up, "
+        " get rid of, come off, break up with, split up with, drop out of, "
+        "move out of, step down as, step down from, move off, move away from, cut out, "
+        "go off, phase out, shut down, give away",
         "change": "go up, go down, come down, roll back, put up, bring forward, go over",
         "die": "pass away",
+        "repay": "pay off",
         "replace": "take over from, take over for",
         "disable": "turn off, switch off",
         "enable": "turn on, switch on",
@@ -141,14 +157,14 @@ PHRASAL_VERBS = {
 }
 """A verb in any tense with its particles, and the one verb that it comes to."""
 
-INTENDING = frozenset(
-    "want hope plan think consider wish dream intend aim try look go about expect like love apply "
-    "offer suggest propose ask threaten tempt debate talk refuse fail forget".split()
+INTENDING = stems(
+    "want hope plan think consider wish dream intend aim try look go about expect like love "
+    "apply offer suggest propose ask threaten tempt debate talk refuse fail forget"
 )
 """Before another verb, these leave it undone: "thinking of moving"."""
-OBLIGING = frozenset("need have get remember".split())
+OBLIGING = stems("need have get remember")
 """Before "to" and another verb, these make it a task."""
-CARRYING_OUT = frozenset("decide agree choose manage vote opt".split())
+CARRYING_OUT = stems("decide agree choose manage vote opt")
 
 CONTRACTED = {
     "n't": "not",
@@ -158,16 +174,14 @@ CONTRACTED = {
     "'ll": "will",
     "'d": "would",
 }
+_RESPELLINGS = (
+    "can't=can not, cant=can not, cannot=can not, won't=will not, wont=will not, im=i am, ive=i "
+    "have, dont=do not, doesnt=does not, didnt=did not, isnt=is not, arent=are not, wasnt=was "
+    "not, havent=have not, hasnt=has not, thats=that is, hes=he is, shes=she is, weve=we have, "
+    "theyre=they are, gonna=going to, wanna=want to, gotta=need to, let's=we, lets=we, w=with, "
+    "&=and, @=at, ->=to, →=to, tho=though"
+)
 RESPELLED = {
-    spelling.strip(): tuple(words.split())
-    for spelling, _, words in (
-        entry.partition("=")
-        for entry in (
-            "can't=can not, cant=can not, cannot=can not, won't=will not, wont=will not, im=i am, "
-            "ive=i have, dont=do not, doesnt=does not, didnt=did not, isnt=is not, arent=are not, "
-            "wasnt=was not, havent=have not, hasnt=has not, thats=that is, hes=he is, "
-            "shes=she is, weve=we have, theyre=they are, gonna=going to, wanna=want to, "
-            "gotta=need to, let's=we, lets=we, w=with, &=and, @=at, ->=to, →=to"
-        ).split(",")
-    )
+    spelling: tuple(words.split())
+    for spelling, words in (entry.strip().split("=") for entry in _RESPELLINGS.split(","))
 }

@@ -35,7 +35,7 @@ def _preferred_to(pair: Pair, former: Terms) -> Certainty:
 
 
 def _holds(old: Clause, former: Terms, new: Clause) -> bool:
-    if old.verb in v.ATTITUDES and old.verb != new.verb:
+    if old.verb in v.ATTITUDES and new.verb not in (old.verb, "prefer"):
         return False
     relations = {v.RELATION_OF_NOUN.get(term, term) for term in former}
     values = terms_of(p for p in old.phrases if p.role not in v.SETTING_PREPOSITIONS | {"near"})
@@ -74,7 +74,10 @@ def _is_someone(clause: Clause) -> bool:
 def _is_about(old: Clause, thing: Phrase) -> bool:
     """What is said of a thing ends with it: "my dog is four" when the dog has died."""
     terms = thing.terms - v.WRAPPERS
-    return terms == old.subject.terms and not old.subject.has("'s") and old.tense == "present"
+    described = (
+        old.verb in v.PLACING | v.MEASURING | {"call", "leav", ""} and old.tense == "present"
+    )
+    return described and terms == old.subject.terms and not old.subject.has("'s")
 
 
 def _ending(pair: Pair, former: Terms) -> Certainty:
@@ -86,7 +89,9 @@ def _ending(pair: Pair, former: Terms) -> Certainty:
         return Certainty.POSSIBLE
     confined = terms_of(p for p in new.phrases if p.role not in ("to", OBJECT)) - v.WRAPPERS
     if confined and confined.isdisjoint(old.terms):
-        elsewhere = settings(old) and settings(new) or (old.subject.terms and not new.subject.terms)
+        elsewhere = (settings(old) and settings(new)) or (
+            old.subject.terms and not new.subject.terms
+        )
         return Certainty.NONE if elsewhere else Certainty.IF_ALONE
     if settings(old) and settings(new) and not _nested(settings(old), settings(new)):
         return Certainty.NONE
@@ -115,13 +120,17 @@ def denies(pair: Pair) -> Certainty:
         return Certainty.NONE
     if denied <= assertion.predicate and pair.subjects is not Match.NONE:
         rest = assertion.predicate - denied
-        if not denied and (denial.verb in _USING or not denial.verb):
+        if not denied and (denial.verb in _USING | v.ATTITUDES or not denial.verb):
             return Certainty.NONE
         if _lists_more(assertion, denied) or (rest and (turned or not pair.changed)):
             return pair.verdict(sure=False)
         # "I eat fish on Fridays now" makes an exception to "I do not eat fish".
         return pair.verdict(sure=new.negated or not settings(new) - denied)
-    dropped = denial is new and pair.changed and not new.subject.terms and new.verb in _USING
+    if new.negated and pair.changed and old.passive and old.verb == new.verb:
+        undone = new.subject.terms == old.phrase("by").terms and denied == old.subject.terms
+        return Certainty.CERTAIN if undone else Certainty.NONE
+    unused = new.verb in _USING or not new.verb
+    dropped = denial is new and pair.changed and not new.subject.terms and unused
     if dropped and denied and denied <= old.predicate and _concerns(pair):
         return _ending(pair, denied)
     return Certainty.NONE
@@ -133,6 +142,31 @@ def _same_verb(denial: Clause, assertion: Clause) -> bool:
     unspecific = denial.verb in _USING or not denial.verb or bool(assertion.act)
     ended = Cue.CHANGE in denial.cues and assertion.verb not in v.ATTITUDES
     return unspecific and ended and bool(denial.predicate)
+
+
+def reverses(pair: Pair) -> Certainty:
+    """ "Enabled" gives way to "disabled", and "keep it short" to "make it detailed"."""
+    old, new = pair.old, pair.new
+    before, after = (clause.terms - clause.subject.terms for clause in (old, new))
+    words = next(
+        (w for w in v.EXCLUSIVE if before & w and after & w and not before & after & w), None
+    )
+    if not words or old.negated or new.negated or not pair.same_party:
+        return Certainty.NONE
+    was, now = old.predicate - words, new.predicate - words
+    if _is_wish(old) and _is_wish(new) and pair.changed and settings(old) == settings(new):
+        alike = not was or not now or was & new.terms or now & old.terms
+        return Certainty.CERTAIN if alike else Certainty.NONE
+    if not all(clause.verb == "be" or clause.passive for clause in (old, new)):
+        return Certainty.NONE
+    now -= {this.term for this in new.said if this.figure}
+    same = was == now or (pair.changed and _nested(was, now) and not now & settings(new) - was)
+    return pair.verdict(sure=True) if same else Certainty.NONE
+
+
+def _is_wish(clause: Clause) -> bool:
+    wanted = clause.verb in v.stems("prefer want like") and not clause.subject.terms
+    return wanted or clause.tense == "command"
 
 
 def finishes(pair: Pair) -> Certainty:
@@ -150,7 +184,11 @@ def finishes(pair: Pair) -> Certainty:
         return Certainty.NONE
     thing = task.phrases[0].terms if task.phrases else task.subject.terms
     doer = new.subject.terms - task.terms if not new.passive and not new.act else frozenset()
-    if not thing or (doer and task.subject.party == "speaker") or not task.subject.terms <= told:
+    if (
+        thing <= v.stems("something anything everything thing")
+        or (doer and task.subject.party == "speaker")
+        or not task.subject.terms <= told
+    ):
         return Certainty.NONE
     particulars, reported = task.predicate - thing, new.predicate - task.terms
     if thing <= told:

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
-from rehear_streams.language.words import stem
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import Stretch, is_finite
 from rehear_streams.stages.reconcile.cues import CARRYING_OUT, INTENDING, OBLIGING, Cue
@@ -23,10 +22,7 @@ _PARTIES: tuple[tuple[Party, Terms], ...] = (
     ("hearer", v.HEARER),
     ("other", v.OTHERS),
 )
-_INTENDING, _OBLIGING, _CARRYING_OUT = (
-    frozenset(map(stem, verbs)) for verbs in (INTENDING, OBLIGING, CARRYING_OUT)
-)
-_BEGINNING = v.BEGINNING | {"begin"}
+_STATES = frozenset().union(*v.EXCLUSIVE) - v.stems("paid")
 _STOPPING = v.stems("stop quit finish")
 
 
@@ -95,7 +91,7 @@ class Clause:
         return tuple(phrase for phrase in self.phrases if phrase not in taken)
 
     def cued(self, cues: Cue) -> "Clause":
-        return replace(self, cues=self.cues | cues)
+        return replace(self, cues=self.cues | cues) if cues else self
 
 
 def terms_of(phrases: Iterable[Phrase]) -> Terms:
@@ -136,9 +132,11 @@ def _verb_at(said: list[Token]) -> int | None:
         rest = range(start + 1, len(said))
         return next((at for at in rest if said[at].word not in v.NEGATIONS | {"all"}), None)
     acts = first.term in v.VERBS and not first.name
+    finite = [at for at in range(start, len(said)) if is_finite(said, at)]
+    if first.gerund and finite:
+        acts = False
     if acts and (not following or following[0].word in v.DETERMINERS | {"me", "to"}):
         return start
-    finite = [at for at in range(start, len(said)) if is_finite(said, at)]
     for at in finite:
         if said[at].word in v.AUXILIARIES and not _embedded(said, finite[0], at):
             return at
@@ -198,10 +196,12 @@ def _with_verb(clause: Clause, said: list[Token]) -> Clause:
         clause = replace(clause, tense="past" if clause.tense == "past" else "ongoing")
     elif copula:
         clause = replace(clause, passive=True)
-    elif verb.past or (verb.word in v.SAME_IN_THE_PAST and not clause.negated):
+    elif verb.past or (verb.word == "quit" and not clause.negated):
         clause = replace(clause, tense="past")
     elif not clause.subject.said and not verb.word.endswith("s"):
         clause = replace(clause, tense="command")
+    if copula and verb.term in _STATES and any(this.word == "got" for this in said[:at]):
+        clause = replace(clause, tense="present").cued(Cue.CHANGE)
     if governed := _governed(clause, verb, rest):
         return governed
     term = verb.term or v.PAST_FORMS.get(verb.word, verb.word).replace("has", "have")
@@ -251,7 +251,7 @@ def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
     if not inner or inner[0].name:
         return None
     infinitive = link[0] == "to" and (inner[0].term in v.VERBS or inner[0].word in ("be", "do"))
-    obliged = link[0] == "to" and (verb.term in _OBLIGING or verb.word in ("have", "has"))
+    obliged = link[0] == "to" and (verb.term in OBLIGING or verb.word in ("have", "has"))
     if not (infinitive or obliged or inner[0].gerund):
         return None
     if verb.word == "used" and infinitive and not clause.passive:
@@ -262,10 +262,17 @@ def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
         return _restarted(clause, inner, Cue.UNREAL if clause.negated else Cue.CHANGE, negated=True)
     if skip == 2 or (verb.term in v.SWITCHING and link[0] == "to" and inner[0].gerund):
         return _restarted(clause, inner, Cue.CHANGE | Cue.INSTEAD)
-    if verb.term in _BEGINNING | _CARRYING_OUT:
+    if verb.term in v.BEGINNING | CARRYING_OUT:
         return _restarted(clause, inner, Cue.CHANGE)
+    if (
+        verb.term in v.stems("prefer like want")
+        and inner[0].word == "be"
+        and inner[-1] != inner[0]
+        and inner[1].past
+    ):
+        return _restarted(clause, inner, Cue.NONE)
     liked = verb.term in v.LIKING and Cue.UNREAL not in clause.cues
-    if verb.term in _INTENDING and not liked and (verb.term != "go" or verb.gerund):
+    if verb.term in INTENDING and not liked and (verb.term != "go" or verb.gerund):
         return _restarted(clause, inner, Cue.UNREAL)
     return None
 
@@ -273,7 +280,8 @@ def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
 def _restarted(clause: Clause, inner: list[Token], cues: Cue, negated: bool = False) -> Clause:
     outer = replace(clause, tense="present", passive=False, negated=clause.negated or negated)
     read = _with_verb(outer.cued(cues), inner)
-    return replace(read, tense="present") if read.tense == "ongoing" else read
+    tense = "command" if clause.tense == "command" else "present"
+    return read if read.tense == "past" else replace(read, tense=tense)
 
 
 def _with_phrases(clause: Clause, said: list[Token]) -> Clause:

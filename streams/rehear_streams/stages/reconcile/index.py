@@ -47,6 +47,8 @@ class Entry:
         return self.readings[cut - 1] if cut else None, after
 
     def standing(self, at: datetime) -> Standing:
+        if not self.memory.changes and not self.stated:
+            return Standing("active")
         # Without the other sayings, a memory repeated a thousand times costs no more to ask.
         deciding = [self.stated or self.memory.sayings[0]]
         return replace(self.memory, sayings=deciding).standing(Viewpoint(as_of=at))
@@ -105,7 +107,7 @@ class ClaimIndex:
 
 
 def takes_part(memory: History) -> bool:
-    return memory.standing().status not in _IGNORED
+    return not memory.changes or memory.standing().status not in _IGNORED
 
 
 def _keys(reading: Reading, said: list[Token]) -> Iterable[Hashable]:
@@ -130,8 +132,8 @@ def _implied_keys(claim: Reading) -> Iterable[Hashable]:
         for related in v.SAID_OTHERWISE:
             verbs += related if {clause.verb, clause.act}.intersection(related) else ()
         for words in v.EXCLUSIVE:
-            yield from sorted(words) if clause.predicate & words else ()
-        if clause.predicate & v.OCCUPATIONS:
+            yield from sorted(words) if clause.terms & words else ()
+        if "work" in verbs:
             verbs += sorted(v.OCCUPATIONS)
         yield from ((_own(claim), verb) for verb in verbs)
         yield from (verb for verb in verbs if verb != "be")

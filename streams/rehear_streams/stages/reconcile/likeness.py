@@ -108,7 +108,9 @@ class Pair:
             return Certainty.CERTAIN if sure else Certainty.POSSIBLE
         if self.subjects is Match.NONE or not self.changed:
             return Certainty.NONE
-        return Certainty.IF_ALONE if sure and self.subjects is Match.SHORTENED else Certainty.POSSIBLE
+        return (
+            Certainty.IF_ALONE if sure and self.subjects is Match.SHORTENED else Certainty.POSSIBLE
+        )
 
 
 def _party(clause: Clause) -> str:
@@ -119,7 +121,11 @@ def _party(clause: Clause) -> str:
 def is_personal(clause: Clause) -> bool:
     """Whether it is about someone's own life, which "we" does not share between speakers."""
     homely = clause.subject.terms & (v.KIN | v.DWELLINGS)
-    return clause.verb in v.PERSONAL or (clause.act in v.RELOCATING and not clause.subject.terms and not clause.former.said) or bool(homely)
+    return (
+        clause.verb in v.PERSONAL
+        or (clause.act in v.RELOCATING and not clause.subject.terms and not clause.former.said)
+        or bool(homely)
+    )
 
 
 def _is_short_for(short: Terms, subject: Phrase) -> bool:
@@ -174,11 +180,11 @@ def kind_of(value: Phrase) -> str:
         return "name"
     if value.opener in v.DETERMINERS:
         return "definite"
-    qualities = (w.term in v.QUALITIES or w.word.endswith(v.QUALITY_ENDINGS) for w in value.content)
-    return "quality" if any(qualities) else "bare"
+    described = any(this.term in v.QUALITIES for this in value.content) or (
+        len(value.content) == 1 and value.content[0].word.endswith(v.QUALITY_ENDINGS)
+    )
+    return "quality" if described else "bare"
 
 
 def exclude_each_other(old: Terms, new: Terms) -> bool:
-    return any(
-        old & words and new & words and not old & new & words for words in v.EXCLUSIVE
-    )
+    return any(old & words and new & words and not old & new & words for words in v.EXCLUSIVE)

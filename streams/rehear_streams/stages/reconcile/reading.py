@@ -9,6 +9,7 @@ import regex
 
 from rehear_streams.memories import Saying
 from rehear_streams.stages.reconcile import vocabulary as v
+from rehear_streams.stages.reconcile.answers import as_statement
 from rehear_streams.stages.reconcile.clauses import stretches
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase, Terms, parse, terms_of
@@ -16,9 +17,10 @@ from rehear_streams.stages.reconcile.tokens import MOST_TOKENS, Token, token, to
 
 MOST_CLAUSES = 8
 _SPEAKER = Phrase(said=(token("i"),))
+_QUOTING = " \N{EM DASH} "
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _REPORTING = v.stems("say tell claim hear ask suggest guess reckon wonder")
-_SPREADING = Cue.ADDITION | Cue.CORRECTION
+_SPREADING = Cue.ADDITION | Cue.CORRECTION | Cue.PASSING
 """These hold for the whole claim, wherever in it they stand."""
 
 
@@ -34,6 +36,18 @@ class Reading:
         return tokens(self.saying.claim.text)
 
     @cached_property
+    def _parts(self) -> tuple[list[Token], list[Token]]:
+        """The earlier words that the claim quotes in order to be read, and its own."""
+        claim = self.saying.claim
+        cut = len(claim.text) - (claim.end - claim.start)
+        if cut <= 0 or not claim.text[:cut].endswith(_QUOTING):
+            return [], self.said
+        quoted, own = tokens(claim.text[: cut - len(_QUOTING)]), tokens(claim.text[cut:])
+        return (
+            ([], as_statement(quoted, own)) if quoted and quoted[-1].word == "?" else (quoted, own)
+        )
+
+    @cached_property
     def terms(self) -> Terms:
         return frozenset(this.term for this in self.said if this.term)
 
@@ -41,9 +55,12 @@ class Reading:
     def clauses(self) -> tuple[Clause, ...]:
         if len(self.said) > MOST_TOKENS:
             return ()
-        read = list(_in_context([parse(stretch) for stretch in stretches(self.said)]))
+        quoted, own = ([parse(stretch) for stretch in stretches(part)] for part in self._parts)
+        read = list(_in_context(own, quoted[-1] if quoted else None))
         shared = reduce(or_, (clause.cues for clause in read), Cue.NONE) & _SPREADING
         year = self.saying.origin.at.year
+        if self.saying.claim.trust == "user":
+            read = list(map(_as_command, read))
         states = (_as_state(_dated(clause.cued(shared), year)) for clause in read)
         return tuple(state for state in states if state.terms or state.former.terms)[:MOST_CLAUSES]
 
@@ -57,9 +74,8 @@ class Reading:
         return self.saying.claim.subject or self.saying.origin.speaker
 
 
-def _in_context(clauses: list[Clause]) -> Iterator[Clause]:
+def _in_context(clauses: list[Clause], last: Clause | None) -> Iterator[Clause]:
     """Each clause with what it takes from its neighbours: a subject, a denial, an "if"."""
-    last: Clause | None = None
     for at, clause in enumerate(clauses):
         following = clauses[at + 1] if at + 1 < len(clauses) else Clause()
         read = _after(last, clause) if last else clause
@@ -79,26 +95,38 @@ def _before_fragment(clause: Clause, fragment: Clause) -> Clause:
     if _is_denial(fragment) and fragment.phrases and not clause.negated:
         denied = Phrase("instead-of", fragment.phrases[0].said)
         return replace(clause, phrases=(*clause.phrases, denied))
-    lent = Cue.PASSING | Cue.UNREAL | Cue.HISTORY | (Cue.NONE if fragment.terms else ~Cue.NONE)
+    lent = Cue.UNREAL | Cue.HISTORY | (Cue.NONE if fragment.terms else ~Cue.NONE)
     return clause.cued(fragment.cues & lent)
 
 
 def _after(last: Clause, clause: Clause) -> Clause:
     if Cue.CHANGE not in clause.cues:
         clause = clause.cued(last.cues & (Cue.UNREAL | Cue.HISTORY))
-    if last.verb in v.SWITCHING | v.ENDING and last.tense == "past" and not last.negated:
+    acted = last.verb in v.SWITCHING | v.ENDING | {"leav"} and last.subject.party != "other"
+    if acted and last.tense == "past" and not last.negated:
         clause = clause.cued(Cue.CHANGE)
     if not last.verb and _is_denial(last) and last.phrases and not clause.negated:
         denied = Phrase("instead-of", last.phrases[0].said)
         clause = replace(clause, phrases=(*clause.phrases, denied), cues=clause.cues | last.cues)
     refers_back = clause.subject.party in ("pointer", "other") and not clause.subject.terms
-    if clause.verb and not clause.subject.said and last.tense != "command" and last.verb:
+    own = last.subject.party in ("speaker", "group") and not last.subject.terms
+    continues = last.verb and last.tense != "command" and (clause.tense != "command" or own)
+    if clause.verb and not clause.subject.said and continues:
         tense = "present" if clause.tense == "command" else clause.tense
         return replace(clause, subject=last.subject, tense=tense)
     if refers_back and clause.verb:
-        antecedent = last.subject if last.subject.terms else last.phrase(OBJECT)
+        acted_on = last.verb in v.SWITCHING and last.phrase(OBJECT).terms
+        antecedent = last.phrase(OBJECT) if acted_on or not last.subject.terms else last.subject
         if antecedent.terms:
             return replace(clause, subject=antecedent)
+    return clause
+
+
+def _as_command(clause: Clause) -> Clause:
+    """From a user, "you can use slang now" is an instruction."""
+    told = clause.subject.party == "hearer" and not clause.subject.terms and clause.verb != "be"
+    if told and clause.tense == "present" and clause.cues & (Cue.CHANGE | Cue.HABIT):
+        return replace(clause, subject=Phrase(), tense="command")
     return clause
 
 
@@ -115,22 +143,74 @@ def _as_state(clause: Clause) -> Clause:
     if denied := clause.phrase("instead-of").said:
         phrases = clause.without(clause.phrase("instead-of"))
         clause = replace(clause, phrases=phrases, former=Phrase(said=denied))
-    clause = _with_new_as_cue(clause)
-    happened = clause.tense != "present" or clause.passive or Cue.CHANGE in clause.cues
+    clause = _with_new_as_cue(_with_plain_subject(clause))
+    changed = clause.cues & (Cue.CHANGE | Cue.RETURN) or clause.verb in v.SAME_IN_THE_PAST
+    happened = clause.tense != "present" or clause.passive or changed
     if happened and not clause.negated and Cue.TASK not in clause.cues:
         for restate in (_replaced, _switched, _ended, _joined):
             if state := restate(clause):
                 cues = state.cues | Cue.CHANGE
-                if clause.tense == "ongoing" and clause.verb in v.RELOCATING and not state.former.said:
+                if (
+                    clause.tense == "ongoing"
+                    and clause.verb in v.RELOCATING
+                    and not state.former.said
+                ):
                     cues |= Cue.UNREAL
-                return replace(state, cues=cues, act=clause.verb, tense="present", passive=False)
-    return _held(_turned_round(clause))
+                return replace(
+                    state, cues=cues, act=clause.verb or "go", tense="present", passive=False
+                )
+    return _held(_turned_round(_in_office(_as_livelihood(clause))))
+
+
+def _with_plain_subject(clause: Clause) -> Clause:
+    """ "The firm" is "we", and "Ann and I split up" is said of me."""
+    subject = clause.subject
+    if (
+        len(subject.terms) == 1
+        and subject.terms <= v.GROUPS
+        and clause.verb in v.ENDING | v.SOMETIMES_ENDING | v.stems("use switch")
+        and clause.phrases
+        and not clause.passive
+    ):
+        return replace(clause, subject=Phrase(said=(token("we"),)))
+    if [this.word for this in subject.said[-2:]] == ["and", "i"] and subject.terms:
+        partner = Phrase("to" if clause.passive else OBJECT, subject.said[:-2])
+        if clause.verb in v.stems("quit divorce marry engage"):
+            return replace(clause, subject=_SPEAKER, phrases=(partner, *clause.phrases))
+    return clause
+
+
+def _as_livelihood(clause: Clause) -> Clause:
+    """To be a nurse is to work as one, and where home is is where one lives."""
+    what = clause.phrase(OBJECT)
+    if clause.verb != "be" or not what.content:
+        return clause
+    if what.opener in v.INDEFINITES and what.content[-1].term in v.OCCUPATIONS:
+        return replace(
+            clause, verb="work", phrases=(Phrase("as", what.said), *clause.without(what))
+        )
+    if what.terms - {"new"} == {"home"} and what.opener in ("my", "our") and clause.subject.terms:
+        place = Phrase("in", clause.subject.said)
+        return replace(clause, subject=_SPEAKER, verb="live", phrases=(place,))
+    return clause
+
+
+def _in_office(clause: Clause) -> Clause:
+    """ "I use X as my editor" says that my editor is X."""
+    office, holder = clause.phrase("as"), clause.phrase(OBJECT)
+    if clause.verb not in ("use", "have") or office.opener not in v.POSSESSIVES or not holder.terms:
+        return clause
+    return replace(clause, subject=office, verb="be", phrases=clause.without(office))
 
 
 def _with_new_as_cue(clause: Clause) -> Clause:
     """ "My new dentist" is my dentist, and has changed."""
     said = clause.subject.said
-    kept = tuple(this for this in said if this.name or this.word not in ("new", "current"))
+    kept = tuple(
+        this
+        for this in said
+        if this.name or this.word != "new" or this is said[0] and len(said) > 2
+    )
     if any(this.word in ("old", "former", "previous", "ex", "last") for this in said):
         return clause.cued(Cue.HISTORY if clause.verb == "be" else Cue.NONE)
     if any(this.word in ("other", "second") for this in said):
@@ -163,14 +243,15 @@ def _replaced(clause: Clause) -> Clause | None:
 def _switched(clause: Clause) -> Clause | None:
     """ "We raised the limit from X to Y" and "the limit went up to Y"."""
     returned = Cue.RETURN in clause.cues and clause.verb in ("go", "be", "roll", "put", "")
-    if clause.verb not in v.SWITCHING and not returned:
+    shifted = clause.verb in v.SHIFTING and any(w.figure for w in clause.phrase("to").said[:1])
+    if clause.verb not in v.SWITCHING and not returned and not shifted:
         return None
     thing, source = clause.phrase(OBJECT), clause.phrase("from")
     goal = clause.phrase("to", "into", "onto", *(("on", "at", "in", "with") if returned else ()))
     if clause.verb == "becom":
         thing, goal = Phrase(), thing
-    if not goal.terms and (clause.verb not in v.stems("switch change") or source.said):
-        return None
+    if not goal.terms:
+        return _exchanged(clause, thing)
     rest = clause.without(thing, source, goal)
     subject = clause.subject
     if thing.terms:
@@ -186,6 +267,13 @@ def _switched(clause: Clause) -> Clause | None:
     return replace(clause, subject=subject, verb="", phrases=phrases, former=former)
 
 
+def _exchanged(clause: Clause, thing: Phrase) -> Clause | None:
+    """ "I changed banks" ends the old one without naming the new."""
+    if clause.verb not in v.stems("switch change") or not thing.terms & v.ATTRIBUTES:
+        return None
+    return replace(clause, verb="", phrases=(), former=thing)
+
+
 def _ended(clause: Clause) -> Clause | None:
     """ "I sold the van", "Ann left Acme" and "the class was cancelled"."""
     thing = clause.phrase(OBJECT, "from")
@@ -198,11 +286,14 @@ def _ended(clause: Clause) -> Clause | None:
     elif clause.verb not in v.ENDING:
         return None
     rest = tuple(p for p in _undated(clause.without(thing)) if p.role != "to")
+    if thing.opener in v.PARTS or (clause.verb == "die" and rest):
+        return None
     if thing.terms:
         return replace(clause, verb="", phrases=rest, former=thing)
     if clause.verb in v.stems("retire resign") and not thing.said:
         return replace(clause, verb="", phrases=(), former=Phrase(said=(token("job"),)))
-    if clause.subject.terms and not thing.said and clause.tense != "ongoing":
+    over = clause.passive or clause.verb in v.stems("die end expire quit disband")
+    if over and clause.subject.terms and not thing.said and clause.tense != "ongoing":
         whose = Phrase(said=tuple(w for w in clause.subject.said if w.word in v.POSSESSIVES))
         return replace(clause, subject=whose, verb="", phrases=rest, former=clause.subject)
     return None
@@ -251,8 +342,7 @@ def _held(clause: Clause) -> Clause:
     if not definite or not clause.subject.terms or any(this.figure for this in thing.said):
         return clause
     phrases = (Phrase("by", clause.subject.said), *clause.without(thing))
-    state = replace(clause, subject=thing, phrases=phrases, passive=True)
-    return state
+    return replace(clause, subject=thing, phrases=phrases, passive=True)
 
 
 def is_standing(clause: Clause) -> bool:

@@ -7,28 +7,44 @@ from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import stretches
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import Clause, Terms
-from rehear_streams.stages.reconcile.likeness import Pair, similarity
+from rehear_streams.stages.reconcile.likeness import Pair, is_personal, similarity
 from rehear_streams.stages.reconcile.reading import Reading
 from rehear_streams.stages.reconcile.tokens import MOST_TOKENS
 
 _RELATIVE_TIME = v.listed("today tonight yesterday tomorrow ago last next")
 _MOOD = Cue.UNREAL | Cue.PASSING | Cue.HISTORY | Cue.TASK
-_LIGHT_VERBS = frozenset(("be", "have", ""))
+_LIGHT_VERBS = frozenset(("be", "have", "own", ""))
 _TELLING_ROLES = v.SETTING_PREPOSITIONS - {"for"} | {"from", "until", "near", "than"}
+_PLAIN = v.PLACING | v.stems("use have") | {""}
+_INTERCHANGEABLE = (
+    v.listed("object in on at"),
+    v.listed("at for"),
+    v.listed("in as"),
+    v.listed("by via through"),
+)
 _TELLING = (v.MODALS - {"must", "should"}) | _TELLING_ROLES | v.OTHERS | v.PARTICLES | {"or", "me"}
 
 
 def restates(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
-    if not _same_occasion(memory, claim):
+    same = _in_the_same_words(memory, claim) or _in_other_words(memory, claim, policy)
+    return same and _same_occasion(memory, claim)
+
+
+def _in_the_same_words(memory: Reading, claim: Reading) -> bool:
+    """This needs no grammar, so it holds in any language."""
+    if memory.terms != claim.terms or _wording(memory) != _wording(claim):
         return False
-    if _wording(memory) == _wording(claim) and memory.saying.claim.trust == claim.saying.claim.trust:
-        return memory.voice == claim.voice or not _is_personal(claim)
+    if memory.saying.claim.trust != claim.saying.claim.trust:
+        return not any(this.word in v.SPEAKER | v.HEARER for this in claim.said)
+    return memory.voice == claim.voice or not _is_personal(claim)
+
+
+def _in_other_words(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
     if not claim.clauses or len(memory.clauses) != len(claim.clauses):
         return False
-    return _marks(memory) == _marks(claim) and all(
-        _says_the_same(Pair(old, new, memory, claim, policy))
-        for old, new in zip(memory.clauses, claim.clauses, strict=True)
-    )
+    pairs = zip(memory.clauses, claim.clauses, strict=True)
+    alike = all(_says_the_same(Pair(old, new, memory, claim, policy)) for old, new in pairs)
+    return alike and _marks(memory) == _marks(claim)
 
 
 def _wording(reading: Reading) -> Hashable:
@@ -39,12 +55,14 @@ def _wording(reading: Reading) -> Hashable:
 
 def _is_personal(reading: Reading) -> bool:
     """What cannot be read as English may say "I" in its own way."""
-    pronouns = any(this.word in v.SPEAKER | v.HEARER for this in reading.said)
-    impersonal = bool(reading.clauses) and all(
-        clause.verb and clause.tense != "command" and clause.verb in v.VERBS and not (clause.subject.party == "group" and clause.verb in v.PERSONAL)
+    if not reading.clauses or any(this.word in v.SPEAKER | v.HEARER for this in reading.said):
+        return True
+    return any(
+        clause.verb not in v.VERBS
+        or clause.tense == "command"
+        or (not clause.subject.terms and (is_personal(clause) or not clause.subject.said))
         for clause in reading.clauses
     )
-    return pronouns or not impersonal
 
 
 def _same_occasion(memory: Reading, claim: Reading) -> bool:
@@ -65,23 +83,27 @@ def _marks(reading: Reading) -> Terms:
 
 def _says_the_same(pair: Pair) -> bool:
     old, new = pair.old, pair.new
-    if not pair.same_party or old.negated != new.negated or old.cues & _MOOD != new.cues & _MOOD:
-        return False
-    if (old.tense == "past") != (new.tense == "past") or old.former.terms != new.former.terms:
-        return False
-    if bool(old.act) != bool(new.act) or _is_reversed(old, new):
-        return False
-    before, after = _substance(old), _substance(new)
-    if before == after:
-        return bool(before) and _same_roles(old, new)
-    # The vector vouches only for a verb: it cannot tell one name or figure from another.
-    reworded = before - {old.verb} == after - {new.verb} and len(before & after) > 1
-    close = similarity(pair.earlier, pair.later) >= pair.policy.paraphrase_similarity
-    plain = old.verb in _PLAIN or new.verb in _PLAIN
-    return reworded and close and plain and _same_roles(old, new)
+    return (
+        (_substance(old) == _substance(new) != frozenset() or _differ_in_a_plain_verb(pair))
+        and _stance(old) == _stance(new)
+        and pair.same_party
+        and not _is_reversed(old, new)
+        and _same_roles(old, new)
+    )
 
 
-_PLAIN = v.PLACING | v.stems("use have") | {""}
+def _stance(clause: Clause) -> Hashable:
+    mood = clause.cues & _MOOD
+    return clause.negated, clause.tense == "past", mood, bool(clause.act), clause.former.terms
+
+
+def _differ_in_a_plain_verb(pair: Pair) -> bool:
+    """The vector vouches only for a verb: it cannot tell one name or figure from another."""
+    old, new = pair.old, pair.new
+    rest = old.terms - {old.verb}
+    if len(rest) < 2 or rest != new.terms - {new.verb} or _PLAIN.isdisjoint((old.verb, new.verb)):
+        return False
+    return similarity(pair.earlier, pair.later) >= pair.policy.paraphrase_similarity
 
 
 def _substance(clause: Clause) -> Terms:
@@ -90,19 +112,24 @@ def _substance(clause: Clause) -> Terms:
 
 def _is_reversed(old: Clause, new: Clause) -> bool:
     """ "Ann pays Bo" is not "Bo pays Ann", and "I owe Ann" is not "Ann owes me"."""
-    if old.verb != new.verb or old.verb == "be" and not any(p.role != "object" for p in old.phrases):
+    if old.verb != new.verb or (
+        old.verb == "be" and not any(p.role != "object" for p in old.phrases)
+    ):
         return False
     doers = [clause.phrase("by") if clause.passive else clause.subject for clause in (old, new)]
     return doers[0].terms != doers[1].terms and all(doer.said for doer in doers)
 
 
 def _same_roles(old: Clause, new: Clause) -> bool:
-    """With the same prepositions in play, each must govern the same words."""
+    """ "From Oslo to Rome" is not "from Rome to Oslo", nor "works at X" "works with X"."""
     before, after = ({p.role: p.terms for p in clause.phrases} for clause in (old, new))
-    if old.verb == new.verb and (old.verb, *before) != (new.verb, *after):
-        if old.verb in v.PERSONAL and not {*before, *after} <= {"at", "for"}:
-            return False
-    if before.keys() != after.keys() or old.verb != new.verb or old.passive != new.passive:
+    if old.verb != new.verb or old.passive != new.passive:
         return True
-    ordered = [[this.term for this in clause.said if this.figure] for clause in (old, new)]
-    return old.verb == "be" and len(before) == 1 and ordered[0] == ordered[1] or (before == after and ordered[0] == ordered[1])
+    if before.keys() != after.keys():
+        differing = before.keys() ^ after.keys()
+        return (
+            any(differing <= roles for roles in _INTERCHANGEABLE)
+            or old.subject.terms != new.subject.terms
+        )
+    order = [[this.term for this in c.said if this.figure == "amount"] for c in (old, new)]
+    return before == after and order[0] == order[1]

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from rehear_streams.policy.reconcile import Reconcile
+from rehear_streams.stages.reconcile import vocabulary as v
+from rehear_streams.stages.reconcile.clauses import is_finite
 from rehear_streams.stages.reconcile.cues import Cue
-from rehear_streams.stages.reconcile.endings import denies, finishes, gives_up
-from rehear_streams.stages.reconcile.grammar import Clause
-from rehear_streams.stages.reconcile.likeness import Certainty, Pair
+from rehear_streams.stages.reconcile.endings import denies, finishes, gives_up, reverses
+from rehear_streams.stages.reconcile.grammar import Clause, Phrase
+from rehear_streams.stages.reconcile.likeness import Certainty, Pair, kind_of
 from rehear_streams.stages.reconcile.reading import Reading, is_standing
+from rehear_streams.stages.reconcile.tokens import Token
 from rehear_streams.stages.reconcile.values import new_figure, new_value
 
 Rule = Callable[[Pair], Certainty]
@@ -17,9 +20,12 @@ NEW_VALUE = "it gives the same attribute a new value"
 _RULES: tuple[tuple[Rule, str], ...] = (
     (gives_up, "it names the earlier value as given up"),
     (denies, "it says the opposite"),
+    (reverses, "it says the opposite"),
     (new_figure, NEW_VALUE),
     (new_value, NEW_VALUE),
 )
+_BEFORE_A_VALUE = v.COPULAS | v.PREPOSITIONS | {"of"}
+_PERSONAL_OPENERS = v.SUBJECT_PRONOUNS | v.POSSESSIVES | v.POINTERS
 _TASK_DONE = "it reports the task as done"
 
 
@@ -37,26 +43,68 @@ def rivalry(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
     ended: list[Clause] = []
     for old in earlier.clauses:
         for new in later.clauses:
+            if _are_strangers(old, new):
+                continue
             for finding in _findings(Pair(old, new, earlier, later, policy)):
                 best = max(best, finding, key=lambda found: found.certainty)
                 ended += [old] * (finding.certainty > Certainty.POSSIBLE)
     if ended and any(_says_more(old, later) for old in earlier.clauses if old not in ended):
         return Finding(Certainty.POSSIBLE, best.rule)
+    if not best.certainty and _in_parallel(earlier, later):
+        return Finding(Certainty.POSSIBLE, "it ends the same words with another value")
     return best
+
+
+def _in_parallel(earlier: Reading, later: Reading) -> bool:
+    """Whether both say the same of a named thing, up to the value.
+
+    This needs no parse, which a title such as "She Stoops to Conquer" defeats.
+    """
+    frame = _shared_opening(earlier.said, later.said)
+    if not frame or earlier.terms == later.terms or frame[0].word in _PERSONAL_OPENERS:
+        return False
+    values = [Phrase(said=tuple(reading.said[len(frame) :])) for reading in (earlier, later)]
+    if not all(value.content for value in values):
+        return False
+    if not any(is_finite(frame, at) for at in range(1, len(frame))):
+        return False
+    if all(value.content[0].name or value.content[0].figure == "code" for value in values):
+        return True
+    last = [this.word for this in frame[-3:]]
+    defined = last[::2] == ["the", "of"] or (frame[0].word == "the" and any(w.name for w in frame))
+    return defined and "quality" not in map(kind_of, values)
+
+
+def _shared_opening(one: list[Token], other: list[Token]) -> list[Token]:
+    length = 0
+    for at, (this, that) in enumerate(zip(one, other, strict=False), 1):
+        if this != that:
+            break
+        length = at if this.word in _BEFORE_A_VALUE else length
+    return one[:length]
+
+
+def _are_strangers(old: Clause, new: Clause) -> bool:
+    """Whether each is about something that the other does not mention, as most pairs are."""
+    if new.cues or old.cues or new.former.said:
+        return False
+    return not (old.subject.terms <= new.terms or new.subject.terms <= old.terms)
 
 
 def _findings(pair: Pair) -> Iterator[Finding]:
     old, new = pair.old, pair.new
-    if Cue.UNREAL in new.cues or Cue.HISTORY in new.cues or Cue.ADDITION in new.cues:
+    if new.cues & (Cue.UNREAL | Cue.ADDITION) or Cue.HISTORY in old.cues ^ new.cues:
         return
     yield Finding(finishes(pair), _TASK_DONE)
     if _is_passing(pair):
         return
-    if old.cues & (Cue.UNREAL | Cue.HISTORY) or (Cue.TASK in new.cues) != (Cue.TASK in old.cues):
+    if Cue.UNREAL in old.cues or Cue.TASK in old.cues ^ new.cues:
         return
     # What happened stays so, and can only have been told wrongly.
-    settled = "past" in (old.tense, new.tense)
-    corrected = Cue.CORRECTION in new.cues or (Cue.SECOND_THOUGHT in new.cues and old.tense == new.tense)
+    settled = "past" in (old.tense, new.tense) or Cue.HISTORY in old.cues
+    corrected = Cue.CORRECTION in new.cues or (
+        Cue.SECOND_THOUGHT in new.cues and old.tense == new.tense
+    )
     for rule, reason in _RULES:
         certainty = rule(pair)
         if settled and not corrected:
@@ -74,7 +122,7 @@ def _is_passing(pair: Pair) -> bool:
 
 def _happens_once(clause: Clause) -> bool:
     """Two accounts of how a named thing came about cannot both be right; two outings can."""
-    return clause.subject.party == "" and bool(clause.subject.terms) or clause.verb == "be"
+    return (clause.subject.party == "" and bool(clause.subject.terms)) or clause.verb == "be"
 
 
 def _says_more(old: Clause, later: Reading) -> bool:

@@ -31,6 +31,8 @@ _FIGURES = regex.compile(
       | (?P<code>\D*\d.*)""",
     regex.VERBOSE,
 )
+_ORNAMENT = regex.compile(r",|(?<=\d)(?:st|nd|rd|th|:00)$|^v(?=\d)")
+_OPENING_PREDICATES = v.DETERMINERS | v.listed("been not now due got no back in at")
 _UNSPOKEN = (
     v.SPEAKER | v.GROUP | v.HEARER | v.OTHERS | v.POINTERS | v.DETERMINERS | v.AUXILIARIES
 ) | (v.PREPOSITIONS | v.PARTICLES | v.NEGATIONS | v.FILLERS | BREAKS | v.listed("of and or 's"))
@@ -77,8 +79,8 @@ def token(word: str) -> Token:
         return Token(word, v.MONTHS[word], "date")
     number = v.NUMBER_WORDS.get(word, word)
     if figure := _FIGURES.fullmatch(number):
-        return Token(word, number.replace(",", ""), figure.lastgroup or "")
-    bare = word if word.isascii() else "".join(words(word)) or word
+        return Token(word, _ORNAMENT.sub("", number), figure.lastgroup or "")
+    bare = word.replace("-", "") or word if word.isascii() else "".join(words(word)) or word
     term = stem(v.PAST_FORMS.get(bare, bare))
     return Token(word, v.SYNONYMS.get(term, term))
 
@@ -109,13 +111,16 @@ def with_measures(said: list[Token]) -> list[Token]:
     """Each number takes its kind from its neighbours: "9 May" is a date and "9 pm" a time."""
     read: list[Token] = []
     unit_at = -1
-    for at, this in enumerate(said):
+    for at, written in enumerate(said):
+        this = written
         before = said[at - 1].word if at else ""
         after = said[at + 1].word if at + 1 < len(said) else ""
-        if at == unit_at:
+        if at == unit_at or (this.word in "$£€¥" and after[:1].isdigit()):
             continue
+        if this.word == "'s" and _is_predicate(said[at + 1 : at + 3]):
+            this = token("is")
         if this.word == "may" and (after[:1].isdigit() or before[:1].isdigit() or before == "in"):
-            this = Token("may", "may", "date")  # noqa: PLW2901
+            this = Token("may", "may", "date")
         kind, term = this.figure, this.term
         if kind in ("amount", "clock") and after in ("am", "pm"):
             kind, term, unit_at = "clock", term + after, at + 1
@@ -123,8 +128,19 @@ def with_measures(said: list[Token]) -> list[Token]:
             kind = _kind_of_number(before, after)
             if after in v.UNITS and kind != "date":
                 term, unit_at = f"{term} {stem(after)}", at + 1
+            elif kind == "money" and before != "$":
+                term = f"{term} {before}"
         read.append(this._replace(figure=kind, term=term))
     return read
+
+
+def _is_predicate(following: list[Token]) -> bool:
+    """Whether the "'s" before these words is a verb, as in "the van's been sold"."""
+    if not following or following[0].word in BREAKS or following[0].name:
+        return False
+    first, *rest = following
+    acts = (first.past or first.gerund) and not (rest and rest[0].term)
+    return acts or first.word in _OPENING_PREDICATES
 
 
 def _kind_of_number(before: str, after: str) -> str:

@@ -16,6 +16,7 @@ from rehear_streams.stages.reconcile.likeness import (
 from rehear_streams.stages.reconcile.reading import settings
 
 _UNSPECIFIC = v.PLACING | v.stems("use have set") | {""}
+_GENERAL = v.stems("get use do take have")
 _PERIODS = v.stems("hour day week month year night")
 _RECURRING = frozenset(("weekday", "date", "clock"))
 _PLACE = "place"
@@ -42,7 +43,9 @@ def new_figure(pair: Pair) -> Certainty:
     other_days = "weekday" in moved and len(moved) > 1
     if pair.changed:
         return Certainty.POSSIBLE if other_days and not _is_definite(new) else Certainty.CERTAIN
-    if other_days or before.keys() & {"weekday"} != after.keys() & {"weekday"} and len(after) + len(before) > 2:
+    if other_days or (
+        before.keys() & {"weekday"} != after.keys() & {"weekday"} and len(after) + len(before) > 2
+    ):
         return Certainty.NONE
     return Certainty.CERTAIN if _holds_one(old, moved) and _holds_one(new, moved) else _unsure(new)
 
@@ -54,7 +57,9 @@ def _stand_in(kind: str, before: dict[str, Terms], after: dict[str, Terms]) -> T
 
 def _differs(new: Terms, old: Terms) -> bool:
     """ "9" may be short for "9pm", and "50" for "50 mg"."""
-    numbers = [{t.partition(" ")[0].removesuffix("am").removesuffix("pm") for t in s} for s in (old, new)]
+    numbers = [
+        {t.partition(" ")[0].removesuffix("am").removesuffix("pm") for t in s} for s in (old, new)
+    ]
     shortened = numbers[0] == numbers[1] and (old == numbers[0] or new == numbers[1])
     return bool(old) and not new <= old and not old <= new and not shortened
 
@@ -77,7 +82,11 @@ def _fit(pair: Pair) -> Match:
     if pair.subjects >= Match.SHORTENED and old.subject.terms and _is_named_by_figure(pair):
         return Match.SHORTENED
     about = old.subject.terms
-    if not after or (about & v.KIN or old.subject.has("'s")) and not about & after:
+    if not after and pair.changed and not about & v.KIN:
+        # "Down to 80 kg now" says what it measures by its unit alone.
+        measured = figures(old).keys() & figures(new).keys() & set(v.UNITS.values())
+        return Match.SHORTENED if measured and pair.related and pair.one_voice else Match.NONE
+    if not after or ((about & v.KIN or old.subject.has("'s")) and not about & after):
         return Match.NONE
     if after < before:
         covered = not about or not about.isdisjoint(after) or new.subject.party == "group"
@@ -110,7 +119,9 @@ def _holds_one(clause: Clause, kinds: list[str]) -> bool:
         scheduled = clause.verb in v.MEASURING or _is_definite(clause)
         plain = _topic(clause) - clause.subject.terms <= v.MEASURING - {"open"} | {clause.verb}
         return scheduled and plain and ("weekday" not in kinds or clause.verb == "be")
-    counted = bool(clause.phrases[0].said[0].figure) and clause.verb in v.stems("have take own need")
+    counted = bool(clause.phrases[0].said[0].figure) and clause.verb in v.stems(
+        "have take own need"
+    )
     return counted or clause.verb not in v.ACCUMULATING
 
 
@@ -149,8 +160,10 @@ def _same_relation(pair: Pair) -> bool:
     if not old.verb:
         homes = old.act in v.RELOCATING and new.verb == "live" and pair.related
         return homes or (bool(old.act) and bool(old.subject.terms) and new.verb in _UNSPECIFIC)
+    if pair.changed and old.phrase(OBJECT).terms & new.phrase(OBJECT).terms and new.verb != "be":
+        return not {old.verb, new.verb}.isdisjoint(_GENERAL) and old.verb not in v.ATTITUDES
     things = bool(old.subject.terms) and not old.subject.terms & v.KIN
-    return things and pair.changed and {old.verb, new.verb} <= _UNSPECIFIC - {"have"}
+    return things and pair.changed and {old.verb, new.verb} <= _UNSPECIFIC - {"have"} | {"call"}
 
 
 def _role(phrase: Phrase, pair: Pair) -> str:
@@ -196,11 +209,15 @@ def _is_one_valued(pair: Pair, before: Phrase, after: Phrase) -> bool:
         return False
     if _contrasted(before, after) and (new.verb == "be" or new.tense == "command" or pair.changed):
         return old.predicate - before.terms == new.predicate - after.terms or pair.changed
-    if (new.verb, _ALIKE_ROLES.get(after.role, after.role)) in v.ONE_VALUED or _is_employer(new, after):
+    if (new.verb, _ALIKE_ROLES.get(after.role, after.role)) in v.ONE_VALUED or _is_employer(
+        new, after
+    ):
         if new.verb == "live" and kinds == {"indefinite"}:
             return bool(before.terms & v.DWELLINGS and after.terms & v.DWELLINGS) and pair.changed
         mixed = "indefinite" in kinds and not pair.changed
-        return not mixed and (len(kinds) == 1 or pair.changed or "name" in kinds and "bare" in kinds)
+        return not mixed and (
+            len(kinds) == 1 or pair.changed or ("name" in kinds and "bare" in kinds)
+        )
     if new.verb != "be" or not new.subject.terms or after.role != OBJECT:
         return False
     return _names_attribute(new, kinds)
@@ -219,10 +236,12 @@ def _names_attribute(clause: Clause, kinds: set[str]) -> bool:
     """Whether "my A is V" says which one A is, rather than what it is like."""
     subject = clause.subject
     if subject.terms & v.SINGLING_OUT:
-        return "quality" not in kinds or len(kinds) > 1 and "indefinite" not in kinds and "name" not in kinds
+        return "quality" not in kinds or (
+            len(kinds) > 1 and "indefinite" not in kinds and "name" not in kinds
+        )
     head = _head(subject)
     if head in v.ATTRIBUTES:
-        return kinds <= {"name", "bare", "definite"} or kinds == {"figure"} and head == "address"
+        return kinds <= {"name", "bare", "definite"} or (kinds == {"figure"} and head == "address")
     definite = subject.opener in v.DETERMINERS and not subject.terms & (v.KIN | v.GROUPS)
     plural = subject.content[-1].word.endswith("s") and not subject.content[-1].name
     return definite and kinds == {"name"} and not plural and not clause.passive
@@ -247,30 +266,40 @@ def _gives_way(pair: Pair, before: Phrase, after: Phrase) -> bool:
     if Cue.CORRECTION in new.cues or Cue.INSTEAD in new.cues:
         return True
     if new.verb == "be" and after.role == OBJECT:
-        if kinds == {"indefinite"}:
-            return bool(before.terms & v.OCCUPATIONS and after.terms & v.OCCUPATIONS)
         person = not new.subject.terms or new.subject.terms & v.KIN
         return kinds <= {"name", "bare", "definite"} and not person
     shared = (old.predicate & new.predicate) - v.WRAPPERS
     if new.verb == "be" and not new.subject.terms:
         return bool(shared)
     if new.verb in v.ACCUMULATING:
-        return bool(shared) and new.verb not in v.ATTITUDES and before is not old.phrases[0]
+        same_thing = old.phrase(OBJECT).terms == new.phrase(OBJECT).terms and bool(shared)
+        return same_thing and new.verb not in v.ATTITUDES | v.stems("learn try need")
     if Cue.CHANGE not in new.cues and not shared:
         return False
-    return bool(shared or new.subject.terms) or pair.related
+    if _are_of_two_sorts(before, after) and before.terms.isdisjoint(after.terms):
+        return False
+    chosen = new.verb in v.CHOOSING or new.tense == "command" or after.role in ("by", "with")
+    return bool(shared or new.subject.terms) or (chosen and pair.related)
+
+
+def _are_of_two_sorts(before: Phrase, after: Phrase) -> bool:
+    """ "Makita drills" and "Bosch saws" say what each is, and it is not the same."""
+    heads = [value.content[-1] for value in (before, after) if len(value.content) > 1]
+    common = [head.term for head in heads if not head.name]
+    return len(set(common)) == 2
 
 
 def _may_clash(pair: Pair, before: Phrase, after: Phrase) -> bool:
     """Whether two values that no word of change sets against each other still deserve a link."""
     new = pair.new
-    shared = pair.old.predicate & new.predicate
+    shared = bool(pair.old.predicate & new.predicate)
     if new.verb in v.ATTITUDES:
         return False
     if new.verb in v.ACCUMULATING or (new.verb == "be" and after.role == OBJECT):
-        defined = new.subject.opener == "the" and kind_of(before) != "quality" != kind_of(after)
-        return defined or (bool(shared) and before.opener == after.opener != "" or bool(shared) and pair.changed)
-    return bool(new.subject.terms) or bool(shared) or pair.changed
+        things = "quality" not in (kind_of(before), kind_of(after))
+        defined = things and new.subject.opener == "the"
+        return defined or (shared and (pair.changed or before.opener == after.opener == "the"))
+    return bool(new.subject.terms) or shared or pair.changed or new.verb == "work"
 
 
 def _switched_to(pair: Pair) -> Certainty:
@@ -299,7 +328,9 @@ def _switched_to(pair: Pair) -> Certainty:
     # "The business plan" takes the place of "the starter plan".
     head = goal.content[-1].term
     if not new.subject.terms and len(goal.content) > 1 and new.act not in v.REPLACING:
-        heads = {p.content[-1].term for p in values} if not old.subject.terms else {_head(old.subject)}
+        heads = (
+            {p.content[-1].term for p in values} if not old.subject.terms else {_head(old.subject)}
+        )
         return Certainty.IF_ALONE if head in heads and not settings(new) else Certainty.NONE
     return Certainty.NONE
 
@@ -324,7 +355,9 @@ def _could_become(value: Phrase, goal: Phrase, clause: Clause) -> bool:
     kinds = {kind_of(value), kind_of(goal)}
     if "figure" in kinds:
         return False
-    described = clause.verb == "be" and value.role == OBJECT and kind_of(value) in ("quality", "indefinite")
+    described = (
+        clause.verb == "be" and value.role == OBJECT and kind_of(value) in ("quality", "indefinite")
+    )
     return not described and value.role not in v.SETTING_PREPOSITIONS
 
 

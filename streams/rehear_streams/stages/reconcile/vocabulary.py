@@ -1,5 +1,7 @@
 """English words by what they mean for change, as the terms that clauses are compared by."""
 
+from functools import cache
+
 from rehear_streams.language.words import stem
 
 
@@ -7,8 +9,9 @@ def listed(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
 
 
+@cache
 def stems(listing: str) -> frozenset[str]:
-    return frozenset(map(stem, listing.split()))
+    return frozenset(stem(word.replace("-", "")) for word in listing.split())
 
 
 def _to_first(groups: str) -> dict[str, str]:
@@ -44,7 +47,7 @@ FILLERS = listed(
     "really very just quite still definitely totally basically honestly always usually normally "
     "mostly mainly generally typically finally recently already absolutely literally pretty "
     "please pls plz ok okay oh ah ugh um well yeah yes yep hey hi lol haha tbh btw fyi anyway "
-    "reminder remember note again ever even both about-roughly approximately roughly exactly "
+    "reminder remember note again ever even both approximately roughly exactly "
     "so then too thanks completely entirely fully successfully yesterday ago"
 )
 
@@ -64,9 +67,17 @@ SWITCHING = stems(
     "switch change move migrate upgrade downgrade update bump raise lower increase decrease reduce "
     "push postpone reschedule rename relocate transfer convert shift extend shorten revert port "
     "cut up rise fall drop grow double halve adjust revise promote reassign delay set reset "
-    "emigrate become jump slip amend correct"
+    "emigrate become jump slip amend correct adjourn defer rebook slash lift boost "
+    "rebrand demote refinance remortgage"
 )
+SHIFTING = stems("put bring knock turn take get")
+"""Switching only towards a figure: "put the rate up to 90"."""
 RELOCATING = stems("move relocate emigrate")
+CHOOSING = stems(
+    "use prefer drive ride drink wear go attend study work shop fly commute travel bank train "
+    "rent stay sleep park pay report sit"
+)
+"""Verbs with one usual answer, which "now" replaces."""
 REPLACING = stems("replace swap trade exchange succeed supersede")
 ENDING = stems(
     "quit stop sell cancel ditch abandon discontinue retire resign decommission uninstall scrap "
@@ -90,18 +101,14 @@ ACCUMULATING = ATTITUDES | stems(
 PERSONAL = stems("live work drive marry date attend study bank smoke drink eat take rent earn go")
 PLACING = stems("be run sit host live locate store keep hold go happen")
 """Verbs that say no more of a thing than where or when it is."""
-MEASURING = stems("cost weigh earn pay charge expire due start end open close last")
+MEASURING = stems("cost weigh earn pay charge expire due start end open close")
+_ONE_VALUED = (
+    "live in at on, work at as, marry to, engage to, date object, call object, name object, "
+    "report to, locate in at, host on at in, headquarter in, bank with at, assign to, major in, "
+    "own by, lead by, head by, chair by, manage by"
+)
 ONE_VALUED = frozenset(
-    (stem(verb), role)
-    for verb, _, roles in (
-        entry.strip().partition(" ")
-        for entry in (
-            "live in at on, work at as, marry to, engage to, date object, call object, "
-            "name object, report to, locate in at, host on at in, headquarter in, bank with at, "
-            "assign to, major in, own by, lead by, head by, chair by, manage by"
-        ).split(",")
-    )
-    for role in roles.split()
+    (stem(verb), role) for verb, *roles in map(str.split, _ONE_VALUED.split(",")) for role in roles
 )
 """A verb with the preposition after which only one thing is true at a time."""
 VERBS = (
@@ -114,6 +121,7 @@ VERBS = (
     | HOLDING
     | ACCUMULATING
     | PERSONAL
+    | CHOOSING
     | PLACING
     | MEASURING
     | {verb for verb, _ in ONE_VALUED}
@@ -134,7 +142,9 @@ KIN = stems(
     "grandmother grandfather grandson granddaughter friend mate colleague coworker neighbour "
     "neighbor roommate flatmate boss client customer patient student pupil tenant dog cat pet twin"
 )
-GROUPS = stems("team squad department crew company firm group office family class")
+GROUPS = stems(
+    "team squad department crew company firm group office family class school clinic practice"
+)
 ATTRIBUTES = stems(
     "name nickname surname title address email phone number password code pin handle username "
     "colour color size status role job work employer salary rent budget price rate fee deadline "
@@ -147,9 +157,9 @@ ATTRIBUTES = stems(
 )
 """What someone or something has one of, so that "my A is V" replaces the V before it."""
 SINGLING_OUT = stems("favourite default preferred main primary current usual only official")
+PARTS = listed("some half one few part most several couple")
 RELATION_OF_NOUN = {
-    stem(noun): verb
-    for noun, verb in _to_first("work job employer, drive car, live home").items()
+    stem(noun): verb for noun, verb in _to_first("work job employer, drive car, live home").items()
 }
 WRAPPERS = stems("membership subscription account contract habit thing stuff old whole use")
 """Nouns that end along with what they wrap: to cancel a gym membership is to leave the gym."""
@@ -196,6 +206,7 @@ EXCLUSIVE = tuple(
             "metric imperial",
             "celsius fahrenheit",
             "tabs spaces",
+            "aisle window",
             "dark light",
             "daily weekly fortnightly monthly quarterly yearly annually",
             "red blue green yellow black white grey gray silver pink purple orange brown",
@@ -216,13 +227,13 @@ SYNONYMS = {
 }
 
 # Figures.
-NUMBER_WORDS = {
-    word: str(number)
-    for number, word in enumerate(
-        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-        "fifteen sixteen seventeen eighteen nineteen twenty".split()
-    )
-} | {"thirty": "30", "forty": "40", "fifty": "50", "sixty": "60", "once": "1", "twice": "2"}
+_COUNTING = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen twenty"
+)
+NUMBER_WORDS = {word: str(number) for number, word in enumerate(_COUNTING.split())} | _to_first(
+    "1 once, 2 twice, 30 thirty, 40 forty, 50 fifty, 60 sixty, 70 seventy, 80 eighty, 90 ninety"
+)
 WEEKDAYS = _to_first(
     "mon mon monday mondays, tue tue tues tuesday tuesdays, wed wed weds wednesday wednesdays, "
     "thu thu thur thurs thursday thursdays, fri fri friday fridays, sat saturday saturdays, "
@@ -234,7 +245,7 @@ MONTHS = _to_first(
 )
 UNITS = _to_first(
     "money $ £ € ¥ dollar dollars usd pound pounds quid gbp euro euros eur bucks grand k, "
-    "share % percent, weight mg mcg g kg kilo kilos lb lbs stone gram grams iu units, "
+    "share % percent, weight g kg kilo kilos lb lbs stone gram grams, dose mg mcg iu units, "
     "length mm cm m km mile miles metre metres meter meters ft feet foot inch inches, "
     "duration ms s sec secs second seconds min mins minute minutes h hr hrs hour hours day days "
     "week weeks month months year years, size kb mb gb tb, volume ml l litre litres liters"
