@@ -95,7 +95,7 @@ def _is_abbreviation(this: Token) -> bool:
 
 
 def _continues_list(said: list[Token], at: int) -> bool:
-    if said[at - 1].term in v.QUALITIES and at + 2 < len(said) and not said[at + 2].word in BREAKS:
+    if said[at - 1].term in v.QUALITIES and at + 2 < len(said) and said[at + 2].word not in BREAKS:
         return bool(said[at + 2].term) and said[at + 1].word.endswith(v.QUALITY_ENDINGS)
     following = [this.word for this in said[at + 2 : at + 4]]
     return "and" in following and bool(said[at + 1].term) and not _opens_clause(said, at + 1)

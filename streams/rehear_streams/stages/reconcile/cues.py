@@ -74,7 +74,8 @@ _SPOKEN = {
     Cue.NONE: (
         "by the way, like i said, as i said, like i said before, as i mentioned, as you know, "
         "just so you know, for the record, heads up, you know, of course, at all, a lot, "
-        "last time, last week, last month, last night, last weekend, this morning, overnight, a bit, "
+        "last time, "
+        "last week, last month, last night, last weekend, this morning, overnight, a bit, "
         "just a reminder that, a reminder that, note that, remember that, i want you to, "
         "i would like you to, i need you to, feel free to, make sure to, make sure you, "
         "kind of, sort of, to be clear, keep in mind, for what it is worth, at the moment"

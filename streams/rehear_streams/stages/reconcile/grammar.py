@@ -280,8 +280,9 @@ def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
 def _restarted(clause: Clause, inner: list[Token], cues: Cue, negated: bool = False) -> Clause:
     outer = replace(clause, tense="present", passive=False, negated=clause.negated or negated)
     read = _with_verb(outer.cued(cues), inner)
-    tense = "command" if clause.tense == "command" else "present"
-    return read if read.tense == "past" else replace(read, tense=tense)
+    if clause.tense == "command":
+        return replace(read, tense="command")
+    return replace(read, tense="present") if read.tense == "ongoing" else read
 
 
 def _with_phrases(clause: Clause, said: list[Token]) -> Clause:

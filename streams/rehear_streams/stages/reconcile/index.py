@@ -13,10 +13,10 @@ from rehear_streams.events import Origin
 from rehear_streams.memories import History, Memories, Saying, Standing, Viewpoint
 from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.reconcile import vocabulary as v
-from rehear_streams.stages.reconcile.reading import Reading
+from rehear_streams.stages.reconcile.reading import Reading, wording
 from rehear_streams.stages.reconcile.tokens import Token, tokens
 
-_IGNORED = ("forgotten", "quarantined")
+_IGNORED = ("forgotten", "quarantined", "rejected")
 
 
 class Held(NamedTuple):
@@ -34,11 +34,14 @@ class Entry:
     readings: list[Reading] = field(default_factory=list)
     stated: Saying | None = None
     """The last `remember`, which sets the expiry."""
-    protected: bool = False
 
     @property
     def id(self) -> str:
         return self.memory.id
+
+    @property
+    def protected(self) -> bool:
+        return self.memory.claim.key is not None or self.memory.pinned()
 
     def around(self, at: datetime) -> tuple[Reading | None, Reading | None]:
         """The last saying up to that time, and the first one after it."""
@@ -70,11 +73,10 @@ class ClaimIndex:
         reading = Reading(Saying(origin, decision.claim), vector)
         if memory.id not in self.entries:
             self.entries[memory.id] = Entry(memory)
-            for key in _keys(reading, tokens(decision.claim.text)):
+            for key in _keys(reading, tokens(wording(decision.claim))):
                 self._postings.setdefault(key, []).append(self.entries[memory.id])
         entry = self.entries[memory.id]
         insort(entry.readings, reading, key=_said_at)
-        entry.protected |= decision.claim.pinned or decision.claim.key is not None
         if decision.claim.stated and decision.claim.trust == memory.claim.trust:
             entry.stated = reading.saying
         if decision.claim.key is not None:

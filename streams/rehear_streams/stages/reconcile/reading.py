@@ -7,6 +7,7 @@ from operator import or_
 
 import regex
 
+from rehear_streams.derived import Claim
 from rehear_streams.memories import Saying
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.answers import as_statement
@@ -18,10 +19,19 @@ from rehear_streams.stages.reconcile.tokens import MOST_TOKENS, Token, token, to
 MOST_CLAUSES = 8
 _SPEAKER = Phrase(said=(token("i"),))
 _QUOTING = " \N{EM DASH} "
+_LONGEST_VALUE = 3
+_KEY_JOINTS = regex.compile(r"[-_./:]")
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _REPORTING = v.stems("say tell claim hear ask suggest guess reckon wonder")
 _SPREADING = Cue.ADDITION | Cue.CORRECTION | Cue.PASSING
 """These hold for the whole claim, wherever in it they stand."""
+
+
+def wording(claim: Claim) -> str:
+    """A key's bare value, such as "eu-west-1", is read with the key as its subject."""
+    if claim.key is None or len(claim.text.split(maxsplit=_LONGEST_VALUE)) > _LONGEST_VALUE:
+        return claim.text
+    return f"the {_KEY_JOINTS.sub(' ', claim.key)} is {claim.text}"
 
 
 @dataclass(frozen=True)
@@ -33,7 +43,7 @@ class Reading:
 
     @cached_property
     def said(self) -> list[Token]:
-        return tokens(self.saying.claim.text)
+        return tokens(wording(self.saying.claim))
 
     @cached_property
     def _parts(self) -> tuple[list[Token], list[Token]]:
@@ -209,7 +219,7 @@ def _with_new_as_cue(clause: Clause) -> Clause:
     kept = tuple(
         this
         for this in said
-        if this.name or this.word != "new" or this is said[0] and len(said) > 2
+        if this.name or this.word != "new" or (this is said[0] and len(said) > 2)
     )
     if any(this.word in ("old", "former", "previous", "ex", "last") for this in said):
         return clause.cued(Cue.HISTORY if clause.verb == "be" else Cue.NONE)

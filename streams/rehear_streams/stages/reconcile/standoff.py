@@ -146,12 +146,9 @@ class Standoff:
         entry, previous = last
         since = self.at - previous.saying.origin.at
         soon = origin.session or since.total_seconds() <= 60 * self.policy.correction_minutes
-        if since >= timedelta(0) and soon and entry.standing(self.at).status == "active":
-            if entry not in self.twins:
-                yield (
-                    entry,
-                    Finding(corrects(previous, self.claim), "it corrects what was just said"),
-                )
+        holds = entry.standing(self.at).status == "active" and entry not in self.twins
+        if since >= timedelta(0) and soon and holds:
+            yield entry, Finding(corrects(previous, self.claim), "it corrects what was just said")
 
     @cached_property
     def followers(self) -> list[Rival]:
