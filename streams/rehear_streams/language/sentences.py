@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import regex
 
-from rehear_streams.language.lexicon import TITLES_AND_ABBREVIATIONS
+from rehear_streams.language.lexicon import CLOSING_ABBREVIATIONS, TITLES_AND_ABBREVIATIONS
 
 LONGEST_SENTENCE = 500
 
@@ -18,6 +18,7 @@ _BOUNDARY = regex.compile(
     regex.VERBOSE,
 )
 _LAST_WORD = regex.compile(r"(?r)[\w.]+$")
+_GOES_ON = regex.compile(r" [\p{Ll}\d]")
 _LOOK_BEHIND = 12
 
 
@@ -37,6 +38,8 @@ def _is_abbreviation(text: str, start: int, dot: int) -> bool:
     if not last:
         return False
     word = last[0]
+    if word.casefold() in CLOSING_ABBREVIATIONS:
+        return last.start() > start and bool(_GOES_ON.match(text, dot + 1))
     opens_sentence = last.start() - start < _LOOK_BEHIND and not text[start : last.start()].strip()
     is_list_number = word.isdigit() and opens_sentence
     letter = word.rpartition(".")[2]

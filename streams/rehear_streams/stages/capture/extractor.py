@@ -1,55 +1,114 @@
-"""The default extractor: each sentence that a user asserts is a claim, in the user's words."""
+"""The default extractor: what a turn asserts, in the words of those who spoke."""
 
 from collections.abc import Sequence
-from itertools import islice
 
-from rehear_streams.derived import Claim
+from rehear_streams.derived import Claim, Kind
 from rehear_streams.events import TurnRecorded
 from rehear_streams.language import lexicon
-from rehear_streams.language.sentences import sentences
-from rehear_streams.language.words import is_unspaced, words
+from rehear_streams.stages.capture import cues
+from rehear_streams.stages.capture.acts import ASKING, parts_of
+from rehear_streams.stages.capture.agent import agent_findings
+from rehear_streams.stages.capture.answers import short_answer
+from rehear_streams.stages.capture.assent import adoption
+from rehear_streams.stages.capture.clauses import Sentence, content, plain
+from rehear_streams.stages.capture.discourse import user_findings
+from rehear_streams.stages.capture.findings import Finding
+from rehear_streams.stages.capture.make_believe import in_earnest, plays_along
+from rehear_streams.stages.capture.prose import prose
 
-MAX_SENTENCES = 64
-"""Past this a turn is a document, and the rest of it is kept as passages."""
-
-_QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
-_FIRST_PERSON = lexicon.FIRST_SINGULAR | lexicon.FIRST_PLURAL
-_EMPTY_WORDS = lexicon.FUNCTION_WORDS | lexicon.PLEASANTRIES
+_IMPORTANCE: dict[Kind, float] = {
+    "instruction": 0.8,
+    "decision": 0.7,
+    "convention": 0.7,
+    "dead_end": 0.6,
+    "task": 0.6,
+    "preference": 0.6,
+    "fact": 0.5,
+}
+_VITAL_BONUS = 0.3
 
 
 class SentenceExtractor:
     name = "sentences/1"
 
-    def claims(self, turn: TurnRecorded, before: Sequence[TurnRecorded]) -> list[Claim]:  # noqa: ARG002
-        if turn.origin.role != "user":
-            return []
-        claims = []
-        for start, end in islice(sentences(turn.text), MAX_SENTENCES):
-            text = turn.text[start:end]
-            said = words(text)
-            if text.rstrip("!\"')").endswith(_QUESTION_MARKS) or _EMPTY_WORDS.issuperset(said):
-                continue
-            personal = not (_FIRST_PERSON | lexicon.SECOND_PERSON).isdisjoint(said)
-            claims.append(
-                Claim(
-                    start=start,
-                    end=end,
-                    text=text,
-                    trust="user",
-                    subject=turn.origin.speaker if personal else None,
-                    score=_score(said),
-                )
-            )
-        return claims
+    def claims(self, turn: TurnRecorded, before: Sequence[TurnRecorded]) -> list[Claim]:
+        return [_claim(finding, turn, before) for finding in _findings(turn, before)]
 
 
-def _score(said: list[str]) -> float:
-    """Higher for a sentence that says something of its own, about the speaker most of all."""
-    content = [word for word in said if word not in _EMPTY_WORDS]
-    if said[0] in lexicon.REQUEST_OPENERS:
-        return 0.2
-    if not _FIRST_PERSON.isdisjoint(said):
-        return 0.9
-    if said[0] in lexicon.POINTERS | lexicon.PLEASANTRIES | lexicon.SECOND_PERSON:
-        return 0.3
-    return 0.6 if len(content) > 1 or is_unspaced(content[0]) else 0.3
+def _findings(turn: TurnRecorded, before: Sequence[TurnRecorded]) -> list[Finding]:
+    if turn.origin.role == "assistant":
+        found = agent_findings(prose(turn.text))
+        return [] if found and plays_along(before) else found
+    if turn.origin.role != "user":
+        return []
+    sentences = in_earnest(prose(turn.text), before)
+    found = user_findings(turn.text, sentences)
+    if answer := _reply(turn, sentences, before):
+        return _with_answer(found, answer)
+    if len(sentences) == 1 and _amends_a_request(sentences[0], before):
+        return [finding._replace(score=0.4) for finding in found]
+    return found
+
+
+def _reply(
+    turn: TurnRecorded, sentences: Sequence[Sentence], before: Sequence[TurnRecorded]
+) -> Finding | None:
+    """What the turn's opening says once it is read with the turn that it answers."""
+    if not sentences or not before:
+        return None
+    other = before[-1].origin
+    if other.role == "system" or (other.role == "user" and other.speaker == turn.origin.speaker):
+        return None
+    earlier = prose(before[-1].text)
+    adopted = (adoption(sentence, earlier, before) for sentence in sentences[:2])
+    return next(filter(None, adopted), None) or short_answer(sentences[0], earlier, before[-1])
+
+
+def _with_answer(found: Sequence[Finding], answer: Finding) -> list[Finding]:
+    apart = [other for other in found if other.end <= answer.start or other.start >= answer.end]
+    within = [other for other in found if other not in apart]
+    if not answer.is_likely and any(other.is_likely for other in within):
+        return list(found)
+    start = min(finding.start for finding in (answer, *within))
+    end = max(finding.end for finding in (answer, *within))
+    return sorted([answer._replace(start=start, end=end), *apart])
+
+
+def _amends_a_request(sentence: Sentence, before: Sequence[TurnRecorded]) -> bool:
+    """After "weather in Perth?", "I meant Leith" changes no fact, and must not undo one."""
+    amends = cues.CORRECTION.search(sentence.said) or cues.RETRACTION.fullmatch(sentence.core)
+    own = [number for number, turn in enumerate(before) if turn.origin.role == "user"]
+    if not (amends and own) or len(content(sentence.core)) > 3:
+        return False
+    acts = {act for earlier in prose(before[own[-1]].text) for _, act in parts_of(earlier)}
+    claimed = (found for number in own for found in _findings(before[number], before[:number]))
+    return not acts.isdisjoint(ASKING) and not any(found.is_likely for found in claimed)
+
+
+def _claim(finding: Finding, turn: TurnRecorded, before: Sequence[TurnRecorded]) -> Claim:
+    text = finding.lead + turn.text[finding.start : finding.end]
+    said = plain(text)
+    importance = _IMPORTANCE[finding.kind] + _VITAL_BONUS * bool(cues.VITAL.search(said))
+    return Claim(
+        start=finding.start,
+        end=finding.end,
+        text=text,
+        trust="user" if turn.origin.role == "user" else "assistant",
+        kind=finding.kind,
+        subject=_subject(finding, said.split(), turn, before),
+        score=round(min(finding.score, 1), 2),
+        importance=round(min(importance, 1), 2),
+        leans_on=finding.leans_on,
+    )
+
+
+def _subject(
+    finding: Finding, words: list[str], turn: TurnRecorded, before: Sequence[TurnRecorded]
+) -> str | None:
+    addresses = not lexicon.SECOND_PERSON.isdisjoint(words)
+    if turn.origin.role == "assistant":
+        users = [earlier.origin.speaker for earlier in before if earlier.origin.role == "user"]
+        return users[-1] if users and addresses else None
+    is_asked = bool(finding.leans_on) and addresses
+    is_own = finding.kind == "instruction" or not lexicon.FIRST_SINGULAR.isdisjoint(words)
+    return turn.origin.speaker if is_own or is_asked else None

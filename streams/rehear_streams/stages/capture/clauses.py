@@ -1,0 +1,137 @@
+"""A sentence as clauses, each in the plain wording that the cues are written for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import regex
+
+from rehear_streams.language import lexicon
+from rehear_streams.stages.capture import cues, vocabulary
+
+_TOKEN = regex.compile(r"\w++(?:['./@:+-]\w++)*+")
+_CLITIC = regex.compile(r"(?:n't|'m|'re|'ve|'ll|'d)$")
+_COPULA = regex.compile(r"(?<=\w)(?<!\blet)'s(?= (?:an?|the|in|on|at|not|now|due|\d+)\b)")
+_DRAWN_OUT = regex.compile(r"(\p{L})\1{2,}$")
+_IDENTIFIER = regex.compile(r"\d|\w[./@_]\w|(?<!\S)(?:--|#)\w")
+_NAME = regex.compile(r"(?<=[\w,;:] [\"(]?)(?!I\b|OK\b|LOL\b)\p{Lu}")
+
+_ASKING = r"""
+    (?: (?:can|could|would)\ (?:you|u)\b | any\ (?:ideas?|tips|suggestions|advice|thoughts)\b
+      | (?:what|which|where|how|when|why)(?:\ \w+)?\ (?:do|can|should|could|would)\ (?:i|we|you)\b
+      | what'?s\b | is\ (?:it|there|that)\ (?:ok|safe|an?|any)\b )"""
+_JOINT = regex.compile(
+    rf"""
+      (?: [,;:]\s++ | \s[-\u2013\u2014]{{1,2}}\s++ | \u2014 | \.{{2,}}+\s*+
+        | \s\((?=(?:i|we|my)\b) )
+      (?: (?P<word>and|but|so|because|since)\s++ )?
+    | \s (?P<word>and|but|so|because|cos|since|as|(?:al)?though|given(?:\ that)?|now\ that)\s++
+      (?= (?:i|im|ive|we|my|our|please|pls|always|never|don.?t|what|how)\b | {_ASKING} )
+    | \s (?P<word>and|but)\s++ (?= the\b | (?-i:\p{{Lu}}) | \L<living>\ )
+    | (?<!\b\L<binding>) \s (?= {_ASKING} | (?:i['\u2019]?m|i\ am)\ (?!\w+ing\b)
+                              | (?:i\ have|i['\u2019]?ve\ got)\ (?:an?|\d+|two|three)\b )
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+    living=sorted(vocabulary.LIVING_VERBS),
+    # After these words a new subject goes on with the clause: "check whether I'm eligible".
+    binding=sorted(
+        lexicon.FUNCTION_WORDS
+        | vocabulary.SUBORDINATORS
+        | vocabulary.TALK
+        | vocabulary.PREPOSITIONS
+        | lexicon.word_set("pretend assume sure case once whenever time maybe wish says believe")
+    ),
+)
+
+
+def plain(text: str) -> str:
+    """Lower case, without punctuation, and with contractions and chat spellings written out."""
+    tokens = _TOKEN.findall(_COPULA.sub(" is", text.lower().replace("\u2019", "'")))
+    return " ".join(vocabulary.SPELLINGS.get(token) or _written_out(token) for token in tokens)
+
+
+def _written_out(token: str) -> str:
+    if "'" in token:
+        return _CLITIC.sub(lambda clitic: lexicon.CONTRACTIONS[clitic[0]], token)
+    return _DRAWN_OUT.sub(r"\1", token) if token[-2:-1] == token[-1] else token
+
+
+def without_openers(said: str) -> str:
+    start = 0
+    while opener := cues.OPENER.match(said, start):
+        start = opener.end() + 1
+    return said[start:]
+
+
+def content(said: str) -> list[str]:
+    return [word for word in said.split() if word not in vocabulary.EMPTY_WORDS]
+
+
+def is_past(word: str) -> bool:
+    regular = len(word) > 3 and word.endswith("ed") and word not in vocabulary.NOT_PAST
+    return regular or word in vocabulary.IRREGULAR_PAST
+
+
+def is_gerund(word: str) -> bool:
+    return len(word) > 4 and word.endswith("ing") and word not in vocabulary.NOT_GERUNDS
+
+
+def is_plural(word: str) -> bool:
+    looks_plural = len(word) > 2 and word.endswith("s") and not word.endswith(("ss", "us", "'s"))
+    return looks_plural and word not in lexicon.FUNCTION_WORDS
+
+
+@dataclass(frozen=True)
+class Clause:
+    start: int
+    end: int
+    own: str
+    """Its text with what is quoted blanked out, so that a quoted "I" is not the speaker."""
+    joint: str = ""
+    """The conjunction or mark that ties it to the clause before."""
+
+    @cached_property
+    def said(self) -> str:
+        return plain(self.own)
+
+    @cached_property
+    def core(self) -> str:
+        return without_openers(self.said)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.core.split()
+
+    @cached_property
+    def is_specific(self) -> bool:
+        """Whether it holds a name, a number, a date or an identifier."""
+        return bool(
+            _IDENTIFIER.search(self.own)
+            or (_NAME.search(self.own) and not self.own.isupper())
+            or any(_is_date_or_number(word) for word in self.words)
+        )
+
+
+def _is_date_or_number(word: str) -> bool:
+    is_day = word in vocabulary.WEEKDAYS or word[:-1] in vocabulary.WEEKDAYS
+    return is_day or word in vocabulary.MONTHS or word in vocabulary.NUMBER_WORDS
+
+
+@dataclass(frozen=True)
+class Sentence(Clause):
+    """A whole sentence, which can be read as one clause or as several."""
+
+    is_item: bool = False
+    opens_line: bool = False
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        found, start, joint = [], 0, ""
+        for mark in _JOINT.finditer(self.own):
+            if mark.start() > start:
+                own = self.own[start : mark.start()]
+                found.append(Clause(self.start + start, self.start + mark.start(), own, joint))
+            start, joint = mark.end(), (mark["word"] or mark[0]).strip().lower()
+        if start < len(self.own):
+            last = Clause(self.start + start, self.end, self.own[start:], joint)
+            found.append(last if start else self)
+        return found

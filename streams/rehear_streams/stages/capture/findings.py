@@ -1,0 +1,32 @@
+"""A claim in the making, before it is given its text, subject and importance."""
+
+from typing import NamedTuple
+
+from rehear_streams.derived import Kind
+from rehear_streams.events import TurnRecorded
+from rehear_streams.stages.capture.clauses import Sentence
+
+QUOTE_MARK = " \N{EM DASH} "
+"""Parts earlier words from the speaker's own in a claim's text."""
+
+
+class Finding(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+    score: float
+    lead: str = ""
+    """Words said earlier, without which the span cannot be read."""
+    leans_on: tuple[str, ...] = ()
+
+    @property
+    def is_likely(self) -> bool:
+        """Chooses between two readings of the same words. What is kept is the policy's choice."""
+        return self.score >= 0.5
+
+
+def leaning(
+    sentence: Sentence, quoted: Sentence, source: TurnRecorded, kind: Kind, score: float
+) -> Finding:
+    lead = source.text[quoted.start : quoted.end] + QUOTE_MARK
+    return Finding(sentence.start, sentence.end, kind, score, lead, (source.origin.id,))
