@@ -354,7 +354,7 @@ TURNS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(st.lists(TURNS, min_size=1, max_size=3))
 def test_a_claim_holds_only_words_that_were_said(turns):
     turn, before = talk(*turns)

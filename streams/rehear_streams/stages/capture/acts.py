@@ -61,7 +61,9 @@ _FOLLOWS_VERB = vocabulary.PREPOSITIONS | vocabulary.PARTICLES
 _OPENS_COMPLEMENT = _FOLLOWS_VERB | vocabulary.DETERMINERS
 _NOT_A_VERB = vocabulary.EMPTY_WORDS | vocabulary.LIVING_VERBS | vocabulary.WEEKDAYS
 _TAKES_A_CLAUSE = vocabulary.FETCHING_VERBS | vocabulary.MANNER_VERBS | {"make", "let", "watch"}
-_BASE_VERBS = vocabulary.VERBS | vocabulary.LIVING_VERBS | {"need", "want", "cost", "expire"}
+_BASE_VERBS = (
+    vocabulary.VERBS | vocabulary.LIVING_VERBS | {verb[:-1] for verb in vocabulary.PRESENT_VERBS}
+)
 _FOLLOWS_SUBJECT = FINITE | {"due", "number"}
 _SUBJECT_LENGTH = 5
 

@@ -132,10 +132,10 @@ def _reading(sentence: Sentence, announced: bool) -> tuple[Kind, float] | None:
     has_topic = content(core) or (sentence.words[0] in _POINTERS and not sentence.opens_line)
     if has_topic and (failed or _CLEARED.search(core)):
         return "dead_end", 0.75
+    if _OWN_DECISION.search(core) and len(content(core)) > 1:
+        return "decision", 0.7
     if len(content(core)) < 3 or _FAMOUS.match(sentence.own):
         return None
-    if _OWN_DECISION.search(core):
-        return "decision", 0.7
     if announced or _DIAGNOSIS.search(core) or _DIAGNOSIS.search(sentence.said):
         return "fact", 0.7
     is_particular = (_PARTICULAR.match(core) or sentence.is_specific) and not sentence.is_item
