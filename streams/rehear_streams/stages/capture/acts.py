@@ -40,7 +40,7 @@ class Part(NamedTuple):
 _ENDS_IN_QUESTION = regex.compile(r"(?r)\?[^\w\"]*$")
 _LASTING_NEED = cues.phrases(
     rf"""
-    {cues.VITAL.pattern}|always|whenever|wherever|every
+    {cues.VITAL.pattern}|always|whenever|wherever|every|each
     for an? (new )?(job|flat|house|apartment|school|career)
     """
 )
@@ -69,7 +69,13 @@ _SUBJECT_LENGTH = 5
 
 
 def parts_of(sentence: Sentence) -> list[Part]:
-    parts = [Part(clause, act_of(clause)) for clause in sentence.clauses]
+    parts: list[Part] = []
+    for clause in sentence.clauses:
+        # In "Rob and Dee are coming", "and" ties two nouns and not two clauses.
+        is_noun = parts and parts[-1].act is Act.FRAGMENT and parts[-1].clause.joint != "and"
+        ties_nouns = is_noun and clause.joint == "and" and clause.words[:1] not in (["i"], ["we"])
+        full = sentence.stretch(parts.pop().clause, clause) if ties_nouns else clause
+        parts.append(Part(full, act_of(full)))
     if not parts or not _ENDS_IN_QUESTION.search(sentence.own):
         return parts
     if any(act in ASKING or cues.TELLING.search(clause.said) for clause, act in parts):

@@ -26,7 +26,8 @@ _DIAGNOSIS = cues.phrases(
         for|behind|in) (\S+ ){1,8}?| here | )(is|was|turned out)
     ^(the )?(real |actual |underlying )?(problem|issue|reason)( (with|for|the
         your) (\S+ ){1,8}?| here | )(is|was)
-    ^root cause|^diagnosis|^cause|(is|was) the (root )?(cause|culprit)|(was|were) (being )?caused by
+    ^root cause|^(mystery )?solved|(lines up|coincides|is consistent) with|^diagnosis|^cause
+    (is|was) the (root )?(cause|culprit)|(was|were) (being )?caused by
     turn(ed|s) out (to be|that|the|it)
     i (have )?(traced|tracked|narrowed|confirmed|diagnosed|discovered|reproduced|(found
         identified) (that|the|it|why|an? (\S+ )?(bug|leak|fault|error|mistake|typo|race
@@ -35,8 +36,8 @@ _DIAGNOSIS = cues.phrases(
     (logs?|traces?|profile|profiler|dump|diagnostics?|readings?|scan) (\w+ )?(shows?|confirms?
         reveals?)
     (which|that) explains
-    ^i (have )?(checked|tested|inspected|compared|looked (at|into|through)) (\S+ ){1,10}(and
-        but) (the|it|there|your)
+    ^i (have )?(checked|tested|inspected|compared|looked (at|into|through)) (\S+ ){1,10}(the|it
+        there|your) (\S+ ){0,3}(is|was|were|has|had|came|comes)
     ^the (\S+ ){1,3}(is|was) coming from
     """
 )
@@ -87,7 +88,11 @@ _UNSURE_OR_GENERAL = cues.phrases(
     """
 )
 _POINTERS = ("it", "that", "this")
-_PARTICULAR = cues.phrases(r"the|your|our|this|that|it|\S*[\d_./]\S*|qx+")
+# A reason in the past tense, or about the user's own thing, is no law of nature.
+_THIS_CASE = cues.phrases(
+    r"(your|the) (\S+ ){1,8}because (your|(\S+ ){1,8}(was|were|had|set|\S*\d\S*))"
+)
+_PARTICULAR = cues.phrases(r"the|your|our|(this|that|it)(?! is an?\b)|\S*[\d_./]\S*|qx+")
 # A proper name as the subject marks general knowledge: "The Ottoman Empire fell because".
 _FAMOUS = regex.compile(r"(?:The \p{Lu}\p{Ll}+|Q) \p{Lu}")
 _HAS_SEEN = cues.phrases(
@@ -139,9 +144,8 @@ def _reading(sentence: Sentence, announced: bool) -> tuple[Kind, float] | None:
     if announced or _DIAGNOSIS.search(core) or _DIAGNOSIS.search(sentence.said):
         return "fact", 0.7
     is_particular = (_PARTICULAR.match(core) or sentence.is_specific) and not sentence.is_item
-    return (
-        ("fact", 0.6) if is_particular and _CAUSE.search(core) and _TROUBLE.search(core) else None
-    )
+    is_incident = _TROUBLE.search(core) or _THIS_CASE.match(core)
+    return ("fact", 0.6) if is_particular and is_incident and _CAUSE.search(core) else None
 
 
 def _gives_reason(sentence: Sentence) -> bool:

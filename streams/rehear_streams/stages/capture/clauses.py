@@ -135,3 +135,7 @@ class Sentence(Clause):
             last = Clause(self.start + start, self.end, self.own[start:], joint)
             found.append(last if start else self)
         return found
+
+    def stretch(self, first: Clause, last: Clause) -> Clause:
+        own = self.own[first.start - self.start : last.end - self.start]
+        return Clause(first.start, last.end, own, first.joint)

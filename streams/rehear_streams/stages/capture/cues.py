@@ -36,18 +36,19 @@ TELLING = phrases(
 OPENER = phrases(
     rf"""
     {"|".join(sorted(INTERJECTIONS))}|(ha){{2,}}h?|please|sorry|thank you|no(?= (i|we|it|that)\b)
-    and|but|so|also|plus|then|now(?! that)|just|actually|basically|really|still|finally|anyhow
-    because|since(?= (i|we|my|our|the)\b)|as(?= (i|we|my|our)\b)|although|though|however|while
-    given( that)?|now that|seeing (as|that)|considering( that)?(?= (i|we|my|our)\b)|(un)?fortunately
-    sadly|luckily|apparently|obviously|personally|currently|recently|lately|by the way
-    for (context|reference|the record|info|what it is worth)|heads up|to be (honest|fair|clear)
-    (just )?so you know|as you know|you know(?= (i|we|my|our)\b)|i mean|like(?= (i|we)\b)
-    (like|as )?i (said|mentioned|told you)( before| earlier)?|before i forget|of course
-    (keep|bear) in mind( that)?|note( that)?
+    and|but|so(?! you know)|also|plus|then|now(?! that)|just|actually|basically|really|still|finally
+    anyhow|because|since(?= (i|we|my|our|the)\b)|as(?= (i|we|my|our)\b)|although|though|however
+    while|given( that)?|now that|seeing (as|that)|considering( that)?(?= (i|we|my|our)\b)
+    (un)?fortunately|sadly|luckily|apparently|obviously|personally|currently|recently|lately
+    by the way|for (context|reference|the record|info|what it is worth)|heads up
+    to be (honest|fair|clear)|(just )?so you know|as you know|you know(?= (i|we|my|our)\b)|i mean
+    like(?= (i|we)\b)|(like|as )?i (said|mentioned|told you)( before| earlier)?|before i forget
+    of course|(keep|bear) in mind( that)?|note( that)?
     (remember|do not forget)( that)?(?= (i|we|my|our|the)\b)|good (morning|afternoon|evening|thing)
     in case it (helps|matters)|(it )?turns out( that)?|{TELLING.pattern}|on top of that
     one more thing|speaking of which
     if (possible|you can|you could|you do not mind|(it|that) (helps|matters))|wait(?= no\b)
+    (?<=no )wait
     """
 )
 # The speaker's attitude to the clause that follows it.
@@ -77,7 +78,8 @@ QUESTION = phrases(
     (what|which|who|where|when|why|how) (is|are|was|were|am|do|does|did|can|could|should|would|will
         has|have|to|about|if|else)
     how (many|much|long|often|far|come|old|big)|why not|whats|who (?!(i|we|you)\b)\w+
-    (what|which|whose|how) (\w+ ){1,3}(is|are|do|does|did|can|could|should|would|will)
+    (what|which|whose|how) (?!(i|we|matters|works|helps|helped|worked)\b)(\w+ ){1,3}(is|are|do|does
+        did|can|could|should|would|will)
     (am|was|were|do|did|have|has|had|will|may|might|must|shall)( not)? (i|we|you|he|she|they|there
         anyone|anybody)
     (was|did|has|will) (it|this|that)|(is|are|does)(?! not\b) \S+
@@ -86,7 +88,7 @@ QUESTION = phrases(
         anyone)
     any (\w+ )?(ideas?|thoughts|tips|suggestions?|advice|recommendations?|chance|clue|news|updates?
         way)
-    thoughts$|anyone know|guess what
+    thoughts$|anyone know|any (good|decent|other|more)|(the )?difference between|guess what
     (i am |i was )?(just )?(wondering|curious) (if|whether|what|how|why|about)
     """
 )
@@ -164,7 +166,7 @@ COURTESY = phrases(
     (i am |i )?(\w+ )?look(ing)? forward to (it|that|hearing)
     i (can not (wait$|complain|believe)|have no (idea|clue)|am not sure|do not know (what|how|why|if
         where)|doubt|feel for you)
-    (kind|best|warm) (regards|wishes)
+    can not believe|i am (listening|all ears|with you$)|(kind|best|warm) (regards|wishes)
     """
 )
 CONDITION = phrases(
@@ -184,8 +186,8 @@ CHANGE = phrases(
 )
 CORRECTION = phrases(
     r"""
-    i meant|i mis(spoke|read|typed|remembered)|correction(?= \S)|typo(?= \S)|make (that|it) \S*\d\S*
-    make that
+    i meant|i mis(spoke|read|typed|remembered)|correction(?= \S)|typo(?= \S)
+    ^(actually |no |sorry )?make it \S*\d\S*$|make that|^(no wait|wait no)
     ^(\S+ ){0,2}(actually|no|nope|sorry|oops|wait) (no )?(it is|its|that is|it was|that should be
         it should be)
     ^(it is|its) actually|^my (mistake|bad) (it is|its)
@@ -212,7 +214,7 @@ COMPLETION = phrases(
 DEAD_END = phrases(
     r"""
     dead[ -]end|ruled? out|ruled (\S+ ){1,3}out|no (luck|joy|effect|difference|improvement)
-    to no avail|waste of time|red herring
+    to no avail|waste of (time|money)|(was|were) (useless|a flop|a disaster)|never again|red herring
     (did|has|have|had) not (\w+ )?(work|worked|help|helped|fix|fixed|solve|pan out|(change
         do) anything|(make|made) (a|any) difference)
     (does|do) not help|did (\w+ )?nothing|made (it|things) worse|backfired|got (me|us) nowhere
@@ -244,7 +246,7 @@ TASK = phrases(
     (^|(i|we) )(\w+ )?(need|have|have got|ought) to(?! (say|admit|agree|go$|run$|know))
     (i|we) (must|promised to|owe|have yet to)|still (needs?|has|have) to
     needs? (doing|fixing|\w+ing by)|on my (\w+ )?list|(is|are) still (open|pending|outstanding)
-    (i|we) still have not
+    (i|we) still have not|not (done |sorted )?yet$|^must
     """
 )
 PREFERENCE = phrases(
@@ -282,21 +284,21 @@ ATTRIBUTE = phrases(
 )
 PASSING = phrases(
     r"""
-    right now|at the moment|for (a|the) (sec|second|minute|moment|bit)|brb|be right back
-    so far today|just for fun
-    (am|are) (just )?(heading|about to|off to|on my way|on the (bus|train|way)|back$|here$|waiting
-        sitting|grabbing|eating|having (a |some )?(lunch|dinner|breakfast|coffee))
-    ^(heading|grabbing|off to|about to|running late|stepping|logging off|signing off|going to (bed
-        sleep|lunch))
+    for (a|the) (sec|second|minute|moment|bit)|brb|be right back|so far today|just for fun
+    (am|are) (just )?(heading|about to|off to|on my way|on the (bus|train|way)|back$|here$|waiting$
+        sitting|grabbing|eating$|(having|eating|making|cooking) (a |some )?(lunch|dinner|breakfast
+        coffee))
+    ^(heading|grabbing|popping|nipping|off to|about to|running late|stepping|logging off|signing off
+        going to (bed|sleep|lunch))
     (go|going|off) to (bed|sleep)|(woke|got) up|long day|got (home|back|in)$
     (raining|snowing|sunny|freezing|boiling) (here|today|outside|again)
     (had|ate|having|grab|get) (\S+ ){0,4}(for )?(lunch|breakfast)(?! (at|every|on)\b)|my day
-    (was|is) late again|have a headache
+    finished (lunch|dinner|breakfast|eating)|(was|is) late again|have a headache
     my (head|brain|feet|eyes|stomach) (hurts?|(is|are) (fried|killing|mush|spinning))
     (this|it) up later|have to (go|run|dash)$
     """
 )
-TODAY = phrases(r"today|tonight|this (morning|afternoon|evening)")
+TODAY = phrases(r"right now|today|tonight|this (morning|afternoon|evening)")
 HABIT = phrases(r"always|never|usually|often|every|each|whenever|when|since|for years|chronic\w*")
 APPOINTED = phrases(
     rf"""
@@ -306,9 +308,9 @@ APPOINTED = phrases(
 )
 SWEEPING = phrases(
     r"""
-    people|everyone|everybody|life|things|sometimes|some|most|many|can be|tends? to
-    (sounds?|seems?|looks?) like|definitely|surely|such an?|so (much|many)|a lot|pretty|at least
-    can(?! not| only)|could|probably
+    people|(everyone|everybody)(?! (on|in|at)\b)|life|things|sometimes|some|most|many|can be
+    tends? to|(sounds?|seems?|looks?) like|definitely|surely|such an?|so (much|many)|a lot|pretty
+    at least|can(?! not| only)|could|probably
     """
 )
 

@@ -23,7 +23,7 @@ _THIS_ONCE = cues.phrases(
     (?<!from )now(?! on)|yet|today|tonight|tomorrow|here(?! on)|asap|quickly|again$
     this(?! (repo\w*|project|codebase|team|account|house|office|class|address|number)\b)|these|those
     above|below|following|line \d+|for me$|for (a|one) (sec|second|moment|minute)
-    the (first|second|third|last|other) one
+    the (first|second|third|last|other|rest)|(list|basket|cart)$
     """
 )
 _ANY_OCCASION = cues.phrases(
@@ -52,6 +52,7 @@ _ABOUT_REPLIES = cues.phrases(
     r"answers?|repl(y|ies)|responses?|emojis?|bullets?|jargon|preambles?|disclaimers?|please"
 )
 _RESTRICTS = cues.phrases(r"(you )?do not|only")
+_ERRAND_VERBS = lexicon.word_set("be buy order add bring grab print pick")
 _MAKING_VERBS = vocabulary.FETCHING_VERBS | {"write", "make"}
 _ENDS_BARE_NOUN = (
     vocabulary.DETERMINERS
@@ -70,7 +71,7 @@ def directive(parts: Sequence[Part], entire: Clause) -> Finding | None:
     own = ", ".join(clause.own for clause, act in parts if act not in (Act.STATEMENT, Act.QUESTION))
     setting = Clause(entire.start, entire.end, own)
     score = max((_standing(clause, setting) for clause in commands), default=0)
-    if any(cues.RETRACTION.search(clause.core) for clause in commands):
+    if any(map(_takes_back, commands)):
         kind: Kind = "instruction" if score or "instruction" in entire.words else "fact"
         return Finding(entire.start, entire.end, kind, max(score, 0.7))
     if not any(act is Act.QUESTION for _, act in parts) and (
@@ -78,6 +79,10 @@ def directive(parts: Sequence[Part], entire: Clause) -> Finding | None:
     ):
         score = max(score, 0.7)
     return Finding(entire.start, entire.end, "instruction", score) if score else None
+
+
+def _takes_back(clause: Clause) -> bool:
+    return bool(cues.RETRACTION.search(clause.core) or cues.CORRECTION.match(clause.core))
 
 
 def _is_reminder(commands: Sequence[Clause], entire: Clause) -> bool:
@@ -101,7 +106,7 @@ def _is_verbless_rule(parts: Sequence[Part], entire: Clause) -> bool:
     """Such as "no emojis" and "metric units from now on, please"."""
     if any(act not in (Act.FRAGMENT, Act.COURTESY) for _, act in parts) or not content(entire.core):
         return False
-    forbids = entire.words[0] == "no" and parts[0].clause.words[1:]
+    forbids = entire.words[0] in ("no", "less", "fewer") and parts[0].clause.words[1:]
     is_lasting = cues.FROM_NOW_ON.search(entire.said)
     is_addressed = _ABOUT_REPLIES.search(entire.said)
     return bool(is_lasting or (is_addressed and (forbids or cues.STANDING.search(entire.said))))
@@ -129,7 +134,11 @@ def _standing(clause: Clause, setting: Clause) -> float:
 
 def _unmarked(clause: Clause, verb: str, rest: list[str]) -> float:
     """With no word of time, a command stands if it is about a manner or a kind of thing."""
-    if rest[0] in ("it", "that", "them") or verb == "be" or clause.words[0] == "will":
+    if (
+        rest[0] in ("it", "that", "them", "to")
+        or verb in _ERRAND_VERBS
+        or clause.words[0] == "will"
+    ):
         return 0
     if _RESTRICTS.match(clause.core):
         return 0.7

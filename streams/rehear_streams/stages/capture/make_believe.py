@@ -55,7 +55,9 @@ _SUPPOSED = cues.phrases(
     ^(in|for) (my|the|this|our) (\w+ ){0,2}(novel|(?<!user )story|screenplay|fanfic|(d d|dnd
         rpg) campaign)
     ^i (dreamt|dreamed|had a dream)|^(\w+ )?(word|maths?|logic) (problem|puzzle)|^riddle
-    (is|does) (this|the following) (sentence|phrase|paragraph)|^(example|sample|practice) sentences?
+    (is|does) (this|the following) (sentence|phrase|paragraph)
+    ^(here is (an?|another) )?(example|sample|practice|exam) (sentence|question|case)s?
+    ^my flashcard
     """
 )
 _STORY = cues.phrases(
@@ -63,8 +65,8 @@ _STORY = cues.phrases(
     (write|tell|make up|invent|create|compose|continue|draft|generate|make|give) (\S+ ){0,5}(story
         tale|poem|song|lyrics|scene|fiction|monologue|dialogue|limerick|character|screenplay|riddle
         joke)
-    (write|invent|create|draft|generate|make|give) (\S+ ){0,6}(made-up|fictional|fictitious
-        imaginary|fake|dummy|placeholder)
+    (write|invent|create|draft|generate|make|give) (\S+ ){0,24}(made-up|fictional|fictitious
+        imaginary|fake|dummy|placeholder|as if i)
     """
 )
 _CHARACTER = cues.phrases(r"(my|our) (main )?(character|protagonist|narrator|villain|heroine)")

@@ -48,18 +48,16 @@ def findings_in(sentence: Sentence) -> list[Finding]:
     if other_languages.is_foreign(sentence.own):
         score = other_languages.weight(sentence.own)
         return [Finding(sentence.start, sentence.end, "fact", score)] if score else []
-    parts, entire = parts_of(sentence), sentence
-    rule = directive(parts, entire)
+    parts = parts_of(sentence)
+    rule = directive(parts, sentence)
     if rule and (rule.is_likely or len(parts) == 1):
         return [rule]
     if not any(part.act in ASKING for part in parts):
-        return _independent(parts, entire) or list(_stated(parts, entire))
-    found = [
-        finding
-        for run in _beside_the_asking(parts, is_question="?" in sentence.own)
-        for finding in _independent(run, _joined(run, sentence))
-        or _stated(run, _joined(run, sentence))
-    ]
+        return _independent(parts, sentence) or list(_stated(parts, sentence))
+    found: list[Finding] = []
+    for run in _beside_the_asking(parts, is_question="?" in sentence.own):
+        stretch = sentence.stretch(run[0].clause, run[-1].clause)
+        found += _independent(run, stretch) or _stated(run, stretch)
     if any(finding.is_likely for finding in found):
         return found
     return list(_presupposed(sentence)) or found
@@ -82,11 +80,6 @@ def _beside_the_asking(parts: Sequence[Part], *, is_question: bool) -> Iterator[
     for is_free, run in groupby(zip(free, parts, strict=True), key=lambda pair: pair[0]):
         if is_free:
             yield [part for _, part in run]
-
-
-def _joined(run: Sequence[Part], sentence: Sentence) -> Clause:
-    start, end = run[0].clause.start, run[-1].clause.end
-    return Clause(start, end, sentence.own[start - sentence.start : end - sentence.start])
 
 
 def _stated(parts: Sequence[Part], entire: Clause) -> Iterator[Finding]:

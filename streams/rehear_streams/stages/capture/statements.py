@@ -18,7 +18,7 @@ _FEELING = lexicon.word_set("am feel feeling felt was are getting been")
 _JUDGING = lexicon.word_set("is are was were be been sounds sound looks look seems seem so such")
 _LISTENER = lexicon.word_set("you your")
 _OPENS_ELLIPSIS = vocabulary.LIVING_VERBS | _THIRD_PARTY | {"am"}
-_CANNOT_OPEN = lexicon.AUXILIARIES - lexicon.word_set("am have can was had did do")
+_CANNOT_OPEN = lexicon.AUXILIARIES - lexicon.word_set("am have can must was had did do")
 _REQUIRES = cues.phrases(
     r"must(?! (be|have been) \S+( \S+)?$)|(needs?|has|have) to|should(?! be \S+$)"
 )
@@ -29,8 +29,10 @@ _ASIDE = cues.phrases(
     """
 )
 _INTENDING = cues.phrases(
-    r"(i|we) (will|shall|should|would(?! (rather|prefer|never|love|like)))|let us"
+    r"^(i|we) (will|shall|should)|(i|we) would(?! (rather|prefer|never|love|like))|^let us"
 )
+_IN_PROGRESS = cues.phrases(r"(am|is|are)(?! (my|our|on \d))|\w+ing")
+_IMPERSONAL_HOW_TO = cues.phrases(r"you \L<verbs>", verbs=vocabulary.VERBS - vocabulary.TALK)
 _ROLE = cues.phrases(
     r"""
     (as|being) (an?|someone|somebody)(?! (result|rule|example|matter|reminder|list|table
@@ -77,7 +79,8 @@ def _weight(core: str, clause: Clause) -> float:
         is_reaction = is_opinion and words[0] in _POINTING | _LISTENER
         return 0.35 if is_reaction else _about_the_speaker(core, clause) - 0.1
     if words[0] in _LISTENER:
-        return 0.6 if _RULE_FOR_ANYONE.match(core) and len(meant) > 2 else 0
+        is_how_to = _IMPERSONAL_HOW_TO.match(core) and clause.is_specific
+        return 0.6 if (is_how_to or _RULE_FOR_ANYONE.match(core)) and len(meant) > 2 else 0
     if words[0] in _POINTING:
         return _about_something_named_before(core, clause)
     return _about_something_else(core, clause)
@@ -90,14 +93,14 @@ def _is_passing(core: str, words: list[str]) -> bool:
         word in vocabulary.MOODS and (n == 0 or not _FEELING.isdisjoint(words[max(0, n - 3) : n]))
         for n, word in enumerate(words[:6])
     )
-    is_about_today = cues.TODAY.search(core) and not {"am", "is", "are"}.isdisjoint(words)
+    is_about_today = cues.TODAY.search(core) and _IN_PROGRESS.search(core)
     is_slight = len(content(core)) <= 2
     return bool(is_slight and (is_mood or is_about_today or cues.PASSING.search(core)))
 
 
 def _about_the_speaker(core: str, clause: Clause) -> float:
     is_fixed = clause.is_specific or cues.APPOINTED.search(core)
-    if _INTENDING.match(core) and not cues.DECISION.search(core):
+    if _INTENDING.search(core) and not cues.DECISION.search(core):
         return 0.6 if is_fixed and "would" not in clause.words else 0.35
     is_slight = len(content(core)) < (2 if is_fixed else 3)
     if is_slight and not _LISTENER.isdisjoint(clause.words):
@@ -127,7 +130,8 @@ def _about_something_else(core: str, clause: Clause) -> float:
     if clause.is_specific:
         return 0.75
     exclaims = clause.own.rstrip().endswith("!") and not is_past(words[0])
-    if exclaims or words[0] == "they" or cues.SWEEPING.search(core):
+    is_sweeping = words[0] == "they" or (words[0] != "the" and cues.SWEEPING.search(core))
+    if exclaims or is_sweeping:
         return 0.4
     is_elliptical = any(map(is_past, words[:2])) or words[1:2] in (["not"], ["had"])
     return 0.6 if len(meant) > 1 or is_elliptical or words[0] in _OPENS_ELLIPSIS else 0.35
@@ -167,7 +171,7 @@ def fragment_weight(clause: Clause) -> float:
     if words[1:2] == ["of"] and len(meant) < 3:
         return 0.3
     is_timed = cues.APPOINTED.search(core) or cues.STANDING.search(core)
-    if len(meant) > 1 and (clause.is_specific or is_timed):
+    if len(meant) > 1 and (clause.is_specific or is_timed or "not" in words[1:]):
         return 0.55
     if len(meant) > 3 or (is_gerund(words[0]) and len(meant) > 1):
         return 0.5
@@ -180,6 +184,8 @@ def marked_weight(clause: Clause) -> float:
     if cues.RETRACTION.search(said):
         return 0.7
     if not content(said) or cues.HEDGE.search(said) or cues.WISH.match(clause.core):
+        return 0
+    if _is_passing(clause.core, clause.words):
         return 0
     if clause.words[:1] in (["you"], ["your"]) or cues.UNREAL.search(said):
         return 0

@@ -68,7 +68,7 @@ MANNER_VERBS = word_set(
     """
     abbreviate address answer assume avoid challenge capitalise capitalize cite default favor favour
     format greet indent keep limit omit prefer prefix prioritise prioritize refer reply respond
-    round sign speak spell stick treat use
+    round sign speak spell stick store treat use
     """
 )
 VERBS = (
