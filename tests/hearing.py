@@ -10,7 +10,8 @@ from rehear_streams.models.choice import models_for
 from rehear_streams.policy import Policy
 from rehear_streams.stages.admit import Arrival, admit
 from rehear_streams.stages.decide import decide
-from rehear_streams.stages.extract import TURNS_BEFORE, Logged, extract
+from rehear_streams.stages.extract import extract
+from rehear_streams.stages.logged import TURNS_BEFORE, Logged
 from rehear_streams.stages.space import Space
 
 FIRST_DAY = datetime(2026, 3, 2, 9, tzinfo=UTC)

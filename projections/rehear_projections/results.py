@@ -60,13 +60,32 @@ class Brief(Frozen):
     """True when recorded turns were still pending, so the brief may lack them."""
 
 
+class ServedBrief(Frozen):
+    """A brief as it was served."""
+
+    id: str
+    space: str
+    text: str
+    served_at: datetime
+    query: str | None
+    speaker: str | None
+    budget: int
+    as_of: datetime | None
+    known_at: datetime | None
+    found: bool
+    behind: bool
+    generation: int
+    memory_ids: list[str]
+    turn_ids: list[str]
+
+
 class Step(Frozen):
     """One decision in a memory's history, with the words that led to it. A command has none."""
 
     turn_id: str | None
-    quote: str | None
-    start: int | None
-    end: int | None
+    quote: str | None = None
+    start: int | None = None
+    end: int | None = None
     role: Role
     speaker: str | None
     session: str | None
@@ -77,12 +96,37 @@ class Step(Frozen):
     policy: str
     outcome: Outcome
     reason: str
+    memory_id: str | None = None
+    """The memory that the words founded or joined."""
 
 
 class Why(Frozen):
     """Where a memory came from and what became of it."""
 
-    memory: Memory
+    memory: Memory | None
+    """None when the question was about a turn."""
     steps: list[Step]
     replaced: list[str]
     """The ids of the memories that it superseded."""
+
+
+class Difference(Frozen):
+    space: str
+    memory_id: str | None
+    """None for the passages of a turn that made no memory."""
+    text: str
+    turn_ids: list[str]
+    before: str | None
+    after: str | None
+    """How it stands in the live generation and in the other; None where it is absent."""
+    reason: str
+    """From the other generation's decisions."""
+
+
+class Replay(Frozen):
+    """What promoting `generation` would do."""
+
+    generation: int
+    added: list[Difference]
+    removed: list[Difference]
+    changed: list[Difference]

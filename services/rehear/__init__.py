@@ -1,26 +1,34 @@
 """Long-term memory for AI agents, kept as an event log. What this module exports is public."""
 
-from rehear.async_client import AsyncRehear
-from rehear.client import Rehear
-from rehear.http.errors import AccessError, UnreachableError
-from rehear.reports import Receipt, SpaceStatus, Status
-from rehear_projections.results import Brief, Item, Memory, Step, Why
-from rehear_streams.errors import (
-    BehindError,
-    InvalidInputError,
-    ModelError,
-    NotFoundError,
-    RehearError,
-    StoreError,
-)
-from rehear_streams.events import Turn
-from rehear_streams.policy import Policy
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rehear.async_client import AsyncRehear
+    from rehear.checks import Evaluation
+    from rehear.client import Rehear
+    from rehear.http.errors import AccessError, UnreachableError
+    from rehear.reports import Erasure, Generation, Receipt, Retraction, Status
+    from rehear_projections.results import Brief, Item, Memory, Replay, ServedBrief, Why
+    from rehear_streams.errors import (
+        BehindError,
+        InvalidInputError,
+        ModelError,
+        NotFoundError,
+        RehearError,
+        StoreError,
+    )
+    from rehear_streams.events import Turn
+    from rehear_streams.policy import Policy
 
 __all__ = [
     "AccessError",
     "AsyncRehear",
     "BehindError",
     "Brief",
+    "Erasure",
+    "Evaluation",
+    "Generation",
     "InvalidInputError",
     "Item",
     "Memory",
@@ -30,11 +38,36 @@ __all__ = [
     "Receipt",
     "Rehear",
     "RehearError",
-    "SpaceStatus",
+    "Replay",
+    "Retraction",
+    "ServedBrief",
     "Status",
-    "Step",
     "StoreError",
     "Turn",
     "UnreachableError",
     "Why",
 ]
+
+_HOMES = (
+    "rehear_streams.errors",
+    "rehear_streams.events",
+    "rehear_streams.policy",
+    "rehear_projections.results",
+    "rehear.reports",
+    "rehear.checks",
+    "rehear.client",
+    "rehear.http.errors",
+    "rehear.async_client",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Imported at first use: a hook runs before each prompt, and must not pay for them."""
+        for home in map(import_module, _HOMES if name in __all__ else ()):
+            if hasattr(home, name):
+                return globals().setdefault(name, getattr(home, name))
+        raise AttributeError(f"module 'rehear' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

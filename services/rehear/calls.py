@@ -1,23 +1,29 @@
 """Each operation as a validated value, so that every door checks its input the same way."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from rehear.reports import Receipt, Status
-from rehear_projections.results import Brief, Item, Memory, Why
+from rehear.checks import Check, Evaluation
+from rehear.reports import Erasure, Generation, Receipt, Retraction, Status
+from rehear_projections.results import Brief, Item, Memory, Replay, ServedBrief, Why
 from rehear_streams import derived
 from rehear_streams.events import Statement, Turn
-from rehear_streams.fields import Frozen, Moment, Name, Text
+from rehear_streams.fields import Frozen, Moment, Name, SourceName, Text
+from rehear_streams.policy import Policy
 
 Result = TypeVar("Result")
+_CallT = TypeVar("_CallT", bound=Frozen)
+View = Literal["turns", "candidates", "decisions", "memories", "provenance", "briefs"]
 MAX_BUDGET = 1_000_000
 MAX_LIMIT = 10_000
 
 
 class Call(Frozen, Generic[Result]):
     name: ClassVar[str]
+    home: ClassVar[str]
+    """The module of `rehear.operations` that answers it, with a function of its name."""
     access: ClassVar[Literal["read", "write", "admin"]] = "read"
 
 
@@ -38,13 +44,13 @@ class ReadInTime(Read[Result], Generic[Result]):
 
 
 class RecordCall(Call[Receipt]):
-    name = "record"
+    name, home = "record", "recording"
     access = "write"
     turns: list[Turn]
 
 
 class RememberCall(Call[Memory]):
-    name = "remember"
+    name, home = "remember", "commanding"
     access = "write"
     turn: Turn
     statement: Statement = Field(default_factory=Statement)
@@ -53,7 +59,7 @@ class RememberCall(Call[Memory]):
 class MemoryCall(Call[Memory]):
     """A person's word on a memory."""
 
-    access = "write"
+    home, access = "commanding", "write"
     space: Name
     memory_id: Name
 
@@ -91,12 +97,12 @@ class Sweep(Call[Result], Generic[Result]):
 
 
 class SyncCall(Sweep[None]):
-    name = "sync"
+    name, home = "sync", "recording"
     timeout: Annotated[float, Field(ge=0)] | None = None
 
 
 class BriefCall(ReadInTime[Brief]):
-    name = "brief"
+    name, home = "brief", "recalling"
     query: Text | None = None
     budget: int = Field(default=1000, ge=0, le=MAX_BUDGET)
     speaker: Name | None = None
@@ -104,14 +110,14 @@ class BriefCall(ReadInTime[Brief]):
 
 
 class SearchCall(ReadInTime[list[Item]]):
-    name = "search"
+    name, home = "search", "recalling"
     query: Text
     limit: int = Field(default=10, ge=1, le=MAX_LIMIT)
     speaker: Name | None = None
 
 
 class MemoriesCall(ReadInTime[list[Memory]]):
-    name = "memories"
+    name, home = "memories", "recalling"
     status: derived.Status | None = "active"
     cursor: Name | None = None
     """Start after the memory with this id."""
@@ -119,24 +125,121 @@ class MemoriesCall(ReadInTime[list[Memory]]):
 
 
 class FactCall(ReadInTime[Memory | None]):
-    name = "fact"
+    name, home = "fact", "recalling"
     key: Name
 
 
 class WhyCall(Read[Why]):
-    name = "why"
-    memory_id: Name
+    name, home = "why", "auditing"
+    memory_id: Name | None = None
+    turn_id: Name | None = None
+
+    @model_validator(mode="after")
+    def _names_one(self) -> Self:
+        return _giving(self, "memory_id", "turn_id")
+
+
+class ServedCall(Read[ServedBrief]):
+    name, home = "served", "auditing"
+    brief_id: Name
 
 
 class SqlCall(Sweep[list[dict[str, Any]]]):
-    name = "sql"
+    name, home = "sql", "auditing"
     query: Text
     space: Name | None = None
     after: Name | None = None
 
 
 class StatusCall(Sweep[Status]):
-    name = "status"
+    name, home = "status", "status"
+
+
+class Parquet(Frozen):
+    content: bytes
+
+
+class ParquetCall(Sweep[Parquet]):
+    name, home = "parquet", "auditing"
+    view: View
+    space: Name | None = None
+
+
+class EvaluateCall(Sweep[Evaluation]):
+    name, home = "evaluate", "evaluating"
+    checks: list[Check] = Field(min_length=1, max_length=MAX_LIMIT)
+    generation: int | None = None
+
+
+class RetractCall(Call[Retraction]):
+    name, home, access = "retract", "revising", "write"
+    space: Name
+    source: SourceName | None = None
+    session: Name | None = None
+    turn_id: Name | None = None
+
+    @model_validator(mode="after")
+    def _names_some(self) -> Self:
+        return _giving(self, "source", "session", "turn_id", several=True)
+
+
+class EraseCall(Call[Erasure]):
+    name, home, access = "erase", "revising", "admin"
+    space: Name
+    turn_id: Name | None = None
+    session: Name | None = None
+    memory_id: Name | None = None
+    everything: Annotated[bool, Field(strict=True)] = False
+
+    @model_validator(mode="after")
+    def _names_one(self) -> Self:
+        return _giving(self, "turn_id", "session", "memory_id", "everything")
+
+
+class VerifyCall(Call[Erasure]):
+    name, home, access = "verify", "revising", "admin"
+    space: Name
+    erasure_id: Name
+
+
+class OverGenerations(Call[Result], Generic[Result]):
+    home, access = "replaying", "admin"
+
+
+class ReplayCall(OverGenerations[Replay]):
+    name = "replay"
+    policy: Policy | None = None
+    model: SourceName | None = None
+
+
+class DiffCall(OverGenerations[Replay]):
+    name = "diff"
+    generation: int
+
+
+class PromoteCall(OverGenerations[Generation]):
+    name = "promote"
+    generation: int
+
+
+class RollbackCall(OverGenerations[Generation]):
+    name = "rollback"
+
+
+class GenerationsCall(OverGenerations[list[Generation]]):
+    name = "generations"
+
+
+class DropCall(OverGenerations[None]):
+    name = "drop"
+    generation: int
+
+
+def _giving(call: _CallT, *fields: str, several: bool = False) -> _CallT:
+    given = sum(bool(getattr(call, field)) for field in fields)
+    if not given or (given > 1 and not several):
+        raise ValueError(f"{', '.join(fields)}: give {'at least' if several else 'exactly'} one")
+    return call
 
 
 CALLS: tuple[type[Call[Any]], ...] = (
@@ -156,4 +259,16 @@ CALLS: tuple[type[Call[Any]], ...] = (
     WhyCall,
     SqlCall,
     StatusCall,
+    ServedCall,
+    ParquetCall,
+    EvaluateCall,
+    RetractCall,
+    EraseCall,
+    VerifyCall,
+    ReplayCall,
+    DiffCall,
+    PromoteCall,
+    RollbackCall,
+    GenerationsCall,
+    DropCall,
 )

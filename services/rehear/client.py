@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, Self, get_args
 
 from rehear import calls
-from rehear.reports import Receipt, Status
+from rehear.checks import Evaluation, read_checks
+from rehear.reports import Erasure, Generation, Receipt, Retraction, Status
 from rehear.settings import Settings, place
-from rehear_projections.results import Brief, Item, Memory, Why
+from rehear_projections.results import Brief, Item, Memory, Replay, ServedBrief, Why
 from rehear_streams.errors import InvalidInputError, RehearError
 from rehear_streams.events import Statement, Turn
 from rehear_streams.policy import Policy
@@ -195,9 +197,22 @@ class Rehear:
             calls.FactCall(space=space, key=key, as_of=as_of, known_at=known_at, after=after)
         )
 
-    def why(self, space: str, memory_id: str, *, after: str | None = None) -> Why:
-        """The turns and decisions behind a memory."""
-        return self._run(calls.WhyCall(space=space, memory_id=memory_id, after=after))
+    def why(
+        self,
+        space: str,
+        memory_id: str | None = None,
+        *,
+        turn_id: str | None = None,
+        after: str | None = None,
+    ) -> Why:
+        """The turns and decisions behind a memory, or what was decided about a turn."""
+        return self._run(
+            calls.WhyCall(space=space, memory_id=memory_id, turn_id=turn_id, after=after)
+        )
+
+    def served(self, space: str, brief_id: str) -> ServedBrief:
+        """A brief as it was served, byte for byte."""
+        return self._run(calls.ServedCall(space=space, brief_id=brief_id))
 
     def sql(
         self, query: str, *, space: str | None = None, after: str | None = None
@@ -208,6 +223,99 @@ class Rehear:
     def status(self) -> Status:
         """Counts, lag and failures. It runs no stage and loads no model."""
         return self._run(calls.StatusCall())
+
+    def export_parquet(
+        self, folder: str | os.PathLike[str], *, space: str | None = None
+    ) -> list[Path]:
+        """Write each audit view, of one space or of all, to a Parquet file in the folder."""
+        written = []
+        for view in get_args(calls.View):
+            content = self._run(calls.ParquetCall(view=view, space=space)).content
+            written.append(file := Path(folder, f"{view}.parquet"))
+            try:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(content)
+            except OSError as error:
+                raise InvalidInputError(f"folder: {error}") from error
+        return written
+
+    def retract(
+        self,
+        space: str,
+        *,
+        source: str | None = None,
+        session: str | None = None,
+        turn_id: str | None = None,
+    ) -> Retraction:
+        """Undo all that the matching turns caused. The log keeps them."""
+        return self._run(
+            calls.RetractCall(space=space, source=source, session=session, turn_id=turn_id)
+        )
+
+    def erase(
+        self,
+        space: str,
+        *,
+        turn_id: str | None = None,
+        session: str | None = None,
+        memory_id: str | None = None,
+        everything: bool = False,
+    ) -> Erasure:
+        """Destroy a turn, a session, the turns behind a memory or the whole space, for good."""
+        return self._run(
+            calls.EraseCall(
+                space=space,
+                turn_id=turn_id,
+                session=session,
+                memory_id=memory_id,
+                everything=everything,
+            )
+        )
+
+    def verify(self, space: str, erasure_id: str) -> Erasure:
+        """Read the stores again, and say how an erasure stands in each."""
+        return self._run(calls.VerifyCall(space=space, erasure_id=erasure_id))
+
+    def replay(
+        self, policy: Policy | str | os.PathLike[str] | None = None, *, model: str | None = None
+    ) -> Replay:
+        """Build a new generation beside the live one, and say how it differs.
+
+        `policy` defaults to the live one's. `model` names another embedding model.
+        """
+        if isinstance(policy, str | os.PathLike):
+            policy = Policy.load(Path(policy))
+        return self._run(calls.ReplayCall(policy=policy, model=model))
+
+    def diff(self, generation: int) -> Replay:
+        """How a generation differs from the live one."""
+        return self._run(calls.DiffCall(generation=generation))
+
+    def promote(self, generation: int) -> Generation:
+        """Catch a generation up and make it the live one."""
+        return self._run(calls.PromoteCall(generation=generation))
+
+    def rollback(self) -> Generation:
+        """Catch up the generation that was live before, and return to it."""
+        return self._run(calls.RollbackCall())
+
+    def generations(self) -> list[Generation]:
+        """The generations that are kept, oldest first."""
+        return self._run(calls.GenerationsCall())
+
+    def drop(self, generation: int) -> None:
+        """Delete a generation that is not live. The turns stay."""
+        self._run(calls.DropCall(generation=generation))
+
+    def evaluate(
+        self,
+        checks: str | os.PathLike[str] | Iterable[Mapping[str, Any]],
+        *,
+        generation: int | None = None,
+    ) -> Evaluation:
+        """Run checks, from a TOML file or as dicts, against the live generation or another."""
+        given = read_checks(Path(checks)) if isinstance(checks, str | os.PathLike) else list(checks)
+        return self._run(calls.EvaluateCall(checks=given, generation=generation))
 
     def _run(self, call: calls.Call[calls.Result]) -> calls.Result:
         if self._backend is None:

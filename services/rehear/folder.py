@@ -45,6 +45,9 @@ class Folder:
     def projection(self, name: str, generation: int) -> Path:
         return self.path / "projections" / str(generation) / name
 
+    def projected_generations(self) -> dict[int, Path]:
+        return {int(path.name): path for path in self.path.glob("projections/[0-9]*")}
+
     def _mark(self, marker: Path) -> None:
         with self.lock("folder").held():
             draft = marker.with_suffix(".new")

@@ -5,12 +5,14 @@ import secrets
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
+from rehear.generations import Generation
+from rehear.reports import StoreState
 from rehear_streams.derived import Repeat
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.events import Event
 from rehear_streams.locks import Deadline
+from rehear_streams.logs.revisions import Revision
 from rehear_streams.logs.sqlite import SqliteLog
-from rehear_streams.pipeline import Pipeline
 
 _EVENTS_PER_COMMIT = 1000
 
@@ -23,12 +25,21 @@ class Appended(NamedTuple):
 
 
 class Runtime(Protocol):
+    instance: str
+    """What an erasure's receipt calls this copy of the stores."""
+
     def append(self, events: Sequence[Event]) -> Appended:
         """Return once the events are durable."""
         ...
 
     def settle(
-        self, space: str | None, deadline: Deadline, progress: Callable[[], None], after: str | None
+        self,
+        generation: Generation,
+        /,
+        space: str | None,
+        deadline: Deadline,
+        progress: Callable[[], None],
+        after: str | None,
     ) -> None:
         """Return once the local log has decisions for the space's earlier writes, or for all.
 
@@ -44,6 +55,10 @@ class Runtime(Protocol):
         """The records that wait at each step before the local log."""
         ...
 
+    def verify(self, erasure: Revision, /) -> list[StoreState]:
+        """Go on with an erasure in the stores beyond this instance, and say how each stands."""
+        ...
+
     def close(self) -> None: ...
 
 
@@ -52,8 +67,10 @@ def foreign_token() -> InvalidInputError:
 
 
 class EmbeddedRuntime:
-    def __init__(self, log: SqliteLog, pipeline: Pipeline, generation: int) -> None:
-        self._log, self._pipeline, self._generation = log, pipeline, generation
+    instance = "embedded"
+
+    def __init__(self, log: SqliteLog) -> None:
+        self._log = log
         self._log_id = log.note("id", secrets.token_hex(6))
 
     def append(self, events: Sequence[Event]) -> Appended:
@@ -76,13 +93,22 @@ class EmbeddedRuntime:
             raise foreign_token()
 
     def settle(
-        self, space: str | None, deadline: Deadline, progress: Callable[[], None], after: str | None
+        self,
+        generation: Generation,
+        /,
+        space: str | None,
+        deadline: Deadline,
+        progress: Callable[[], None],
+        after: str | None,
     ) -> None:
         if after:
             self._check(after)
-        behind = [space] if space else self._log.pending(self._generation, self._log.end())
+        behind = [space] if space else self._log.pending(generation.number, self._log.end())
         targets = {name: self._log.head("events", name) for name in behind}
-        self._pipeline.drain(targets, deadline, progress)
+        generation.pipeline.drain(targets, deadline, progress)
+
+    def verify(self, _erasure: Revision, /) -> list[StoreState]:
+        return []
 
     def close(self) -> None:
-        self._pipeline.close()
+        """It holds nothing of its own."""

@@ -25,6 +25,8 @@ Outcome = Literal[
     "approved",
     "pinned",
     "unpinned",
+    "retracted",
+    "erased",
 ]
 Repeat = Literal["duplicate", "conflict"]
 
@@ -145,6 +147,8 @@ class Decided(Link):
 
     origin: Origin
     policy: str
+    epoch: int = START
+    """The position of the space's last retraction or erasure when this was decided."""
     decisions: tuple[Decision, ...] = ()
     withheld: tuple[int, ...] = ()
     """The passages, by index, that no brief may quote."""

@@ -74,21 +74,44 @@ class TurnRecorded(Frozen):
 Action = Literal["forget", "approve", "reject", "pin", "unpin"]
 
 
-class CommandIssued(Frozen):
+class _Wordless(Frozen):
     v: Literal[1] = 1
-    type: Literal["command_issued"] = "command_issued"
     space: str
     origin: Origin
-    action: Action
-    anchors: tuple[Anchor, ...]
 
     @property
     def text(self) -> str:
-        """A command holds no one's words."""
         return ""
 
 
-Event = Annotated[TurnRecorded | CommandIssued, Field(discriminator="type")]
+class CommandIssued(_Wordless):
+    type: Literal["command_issued"] = "command_issued"
+    action: Action
+    anchors: tuple[Anchor, ...]
+
+
+class HistoryRevised(_Wordless):
+    """Turns are taken back. The log keeps the retracted ones and destroys the erased ones."""
+
+    type: Literal["history_revised"] = "history_revised"
+    retracted: tuple[str, ...] = ()
+    erased: tuple[str, ...] = ()
+    everything: bool = False
+
+    @property
+    def erases(self) -> bool:
+        return self.everything or bool(self.erased)
+
+
+class TurnErased(_Wordless):
+    """Stands where an erased turn stood, so that its id cannot come back."""
+
+    type: Literal["turn_erased"] = "turn_erased"
+
+
+Event = Annotated[
+    TurnRecorded | CommandIssued | HistoryRevised | TurnErased, Field(discriminator="type")
+]
 EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
@@ -107,5 +130,7 @@ class BriefServed(Frozen):
     text: str
     found: bool
     behind: bool
+    generation: int
+    epoch: int
     memory_ids: tuple[str, ...]
     turn_ids: tuple[str, ...]

@@ -1,7 +1,9 @@
 """The frozen base of every record, and the field types that they share."""
 
 import json
+import tomllib
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -43,6 +45,16 @@ class Frozen(BaseModel):
 
     # Without this mark pydantic routes nested and JSON validation through __init__ too.
     __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read a TOML file. What it leaves out keeps its default; an unknown key is an error."""
+        try:
+            return cls.parse(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+        except UnicodeDecodeError:
+            raise InvalidInputError(f"{path}: save the file as UTF-8") from None
+        except (OSError, tomllib.TOMLDecodeError, InvalidInputError, RecursionError) as error:
+            raise InvalidInputError(f"{path}: {error}") from None
 
     @classmethod
     def parse(cls, fields: object) -> Self:

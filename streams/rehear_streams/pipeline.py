@@ -73,12 +73,13 @@ class Pipeline:
         if not batch:
             return
         try:
-            self._log.insist_on(self._models.embedder.id)
+            self._log.insist_on(self._models.embedder.id, self._generation)
         except ModelError as error:
             for logged in batch:
                 self._fail("extract", logged.event, logged.position, error, failed)
             return
-        work = [self._threads.submit(extract, e, self._models, self._generation) for e in batch]
+        source = self._log.source(self._generation)
+        work = [self._threads.submit(extract, e, self._models, source) for e in batch]
         records: list[Extracted] = []
         for logged, result in zip(batch, work, strict=True):
             if fault := result.exception():

@@ -21,14 +21,21 @@ class Spaces:
 
     def take(self, name: str) -> Space:
         """The space, level with the log. It leaves the cache, since deciding puts it ahead."""
-        space = self._kept.pop(name, None) or Space(name)
+        epoch = self._log.revisions.epoch(name)
+        space = self._kept.pop(name, None)
+        if space is None or space.epoch != epoch:
+            space = Space(name, epoch, self._log.revisions.void_turns(name))
         while batch := self._log.settled_in(
             name, self._generation, space.position, _FOLDED_AT_ONCE
         ):
             for settled in batch:
+                if settled.decided.epoch > epoch:
+                    return self.take(name)
                 space.fold(settled.extracted, settled.decided)
         return space
 
     def keep(self, spaces: Iterable[Space]) -> None:
-        """Hand spaces back once the log holds all that was decided in them."""
-        self._kept.update((space.name, space) for space in spaces)
+        """Hand spaces back after the append. One whose decisions were refused is let go."""
+        for space in spaces:
+            if space.position == self._log.head("decisions", space.name, self._generation):
+                self._kept[space.name] = space

@@ -78,7 +78,7 @@ def test_a_read_that_cannot_catch_up_says_that_it_is_behind(memory, folder):
     memory.remember("a", "I keep bees.")
     memory.record("a", "I keep goats.")
 
-    with Folder(folder).lock("stages").held(), Rehear(folder, timeout=0.05) as impatient:
+    with Folder(folder).lock("stages-1").held(), Rehear(folder, timeout=0.05) as impatient:
         brief = impatient.brief("a", "What do I keep?")
         with pytest.raises(BehindError):
             impatient.sync(timeout=0.05)

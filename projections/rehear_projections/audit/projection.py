@@ -1,10 +1,9 @@
-"""Keeping the DuckDB file level with the log, and asking it questions.
+"""Keeping the DuckDB file level with the log.
 
 A DuckDB writer shuts out every other process, so the file is open only briefly, under a lock.
 """
 
 import shutil
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.resources import files
@@ -12,23 +11,27 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import pyarrow as pa
+from duckdb import ConstantExpression
 from duckdb import DuckDBPyConnection as Connection
 
 from rehear_projections.audit import sandbox
 from rehear_projections.audit.connection import VIEWS, connect
+from rehear_projections.audit.questions import rows
 from rehear_projections.audit.rows import Rows, settled_rows
 from rehear_projections.damage import DamagedError, failure_as_damage, rebuilding
-from rehear_projections.results import Memory, Step, Why
-from rehear_streams.errors import InvalidInputError, NotFoundError
+from rehear_streams.errors import InvalidInputError
 from rehear_streams.locks import Deadline, FairLock
+from rehear_streams.logs.revisions import Revision
 from rehear_streams.logs.sqlite import Checkpoint, Projected, SqliteLog
 
-Counts = dict[str, Counter[str]]
 _T = TypeVar("_T")
 _FILE = "audit1.duckdb"
 """A release that changes the schema raises the number, and so rebuilds."""
 _BATCH = 5000
 _STREAMS: tuple[Projected, ...] = ("decisions", "briefs")
+_DECIDED_TABLES = ("store.events", "store.decisions", "store.changes")
+_RETIRED = "space = ? AND position >= ? AND seq <= ?"
+_ERASED_BRIEFS = "store.briefs WHERE space = ? AND id NOT IN (SELECT unnest(?::TEXT[]))"
 
 
 class Audit:
@@ -37,34 +40,21 @@ class Audit:
         self._lock, self._log, self._generation = lock, log, generation
 
     def catch_up(self, deadline: Deadline) -> None:
-        self._ask(lambda _: None, deadline)
+        self.ask(lambda _: None, deadline)
 
     def lag(self, deadline: Deadline) -> int:
+        seq = 0
         with self._lock.held(deadline), suppress(DamagedError), self._opened() as db:
-            return self._log.count_after("decisions", self._checkpoint(db, "decisions").seq)
-        return self._log.count_after("decisions", 0)
+            seq = self._checkpoint(db, "decisions").seq
+        return self._log.decided_after(self._generation, seq)
 
-    def counts(self, deadline: Deadline) -> tuple[Counts, Counts]:
-        """Each space's memories by status, and its decisions by outcome."""
-        return self._ask(
-            lambda db: (_counts(db, "memories", "status"), _counts(db, "decisions", "outcome")),
-            deadline,
-        )
+    def ask(self, question: Callable[[Connection], _T], deadline: Deadline) -> _T:
+        def attempt() -> _T:
+            with self._opened() as db:
+                self._write(db, deadline)
+                return question(db)
 
-    def why(self, space: str, memory_id: str, deadline: Deadline) -> Why:
-        def chain(db: Connection) -> Why:
-            found = _rows(db, "FROM memories WHERE space = ? AND id = ?", space, memory_id)
-            if not found:
-                raise NotFoundError(f"memory_id: the space has no memory {memory_id}")
-            steps = _rows(db, _STEPS, space, memory_id)
-            replaced = _rows(db, _REPLACED, space, memory_id)
-            return Why(
-                memory=Memory(**found[0]),
-                steps=[Step(**step) for step in steps],
-                replaced=[row["memory_id"] for row in replaced],
-            )
-
-        return self._ask(chain, deadline)
+        return self._attempted(attempt, deadline)
 
     def sql(self, query: str, spaces: list[str] | None, deadline: Deadline) -> list[dict[str, Any]]:
         def attempt() -> sandbox.Answer:
@@ -76,18 +66,45 @@ class Audit:
                     _read_everything(db)
             return answer
 
-        with self._lock.held(deadline):
-            answer = rebuilding("audit", attempt, self._discard)
+        answer = self._attempted(attempt, deadline)
         if answer.refusal:
             raise InvalidInputError(f"query: {answer.refusal}")
         return answer.rows
 
-    def _ask(self, question: Callable[[Connection], _T], deadline: Deadline) -> _T:
-        def attempt() -> _T:
-            with self._opened() as db:
-                self._write(db, deadline)
-                return question(db)
+    def purge(self, deadline: Deadline) -> None:
+        """Deleted text survives in a DuckDB file, so the surviving rows move to a new one."""
+        fresh = self._folder / "fresh.duckdb"
 
+        def attempt() -> None:
+            for leftover in self._folder.glob("fresh.*"):
+                leftover.unlink()
+            erasure = self._log.revisions.last_erasure()
+            with self._opened() as db:
+                if _mark(db, "purged").seq >= erasure:
+                    return
+                self._revise(db)
+                db.execute(f"ATTACH {ConstantExpression(str(fresh))} AS fresh")
+                db.execute(f"COPY FROM DATABASE {self._file.stem} TO fresh; USE fresh")
+                _set_mark(db, "purged", Checkpoint(erasure))
+            fresh.replace(self._file)
+
+        self._attempted(attempt, deadline)
+
+    def residue(self, erasure: Revision, deadline: Deadline) -> int:
+        """How many rows or files may still hold what the erasure named."""
+
+        def attempt() -> int:
+            with self._opened() as db:
+                counted = [
+                    rows(db, f"SELECT count(*) AS n FROM {where}", *parameters)[0]["n"]
+                    for where, parameters in self._retired_by(erasure)
+                ]
+                old_file = _mark(db, "purged").seq < erasure.number
+            return sum(counted) + old_file + len(set(self._folder.iterdir()) - {self._file})
+
+        return self._attempted(attempt, deadline)
+
+    def _attempted(self, attempt: Callable[[], _T], deadline: Deadline) -> _T:
         with self._lock.held(deadline):
             return rebuilding("audit", attempt, self._discard)
 
@@ -97,8 +114,10 @@ class Audit:
             self._discard()
             self._folder.mkdir(parents=True)
         with failure_as_damage(), connect(self._file) as db:
-            if not _rows(db, "FROM duckdb_tables()"):
-                db.execute(f"BEGIN; {files(__package__).joinpath('schema.sql').read_text()} COMMIT")
+            if not rows(db, "FROM duckdb_tables()"):
+                db.execute(f"BEGIN; {files(__package__).joinpath('schema.sql').read_text()}")
+                _set_mark(db, "purged", Checkpoint(self._log.revisions.last_erasure()))
+                db.commit()
             yield db
 
     def _discard(self) -> None:
@@ -106,27 +125,26 @@ class Audit:
             shutil.rmtree(self._folder)
 
     def _checkpoint(self, db: Connection, stream: Projected) -> Checkpoint:
-        stored = _rows(db, "SELECT seq, stamp FROM store.checkpoints WHERE stream = ?", stream)
-        checkpoint = Checkpoint(**stored[0]) if stored else Checkpoint()
-        if not self._log.holds(stream, checkpoint):
+        if not self._log.holds(stream, checkpoint := _mark(db, stream)):
             raise DamagedError("it was built from another log")
         return checkpoint
 
     def _write(self, db: Connection, deadline: Deadline) -> None:
         for stream in _STREAMS:
-            end, checkpoint = self._log.last(stream), self._checkpoint(db, stream)
+            end = self._log.last(stream, self._generation)
+            checkpoint = self._checkpoint(db, stream)
             while checkpoint.seq < end and (batch := self._next_batch(stream, checkpoint)):
                 checkpoint, tables = batch
                 # Rows and checkpoint share a transaction, so a crash repeats or loses neither.
                 db.begin()
-                for table, rows in tables.items():
+                for table, added in tables.items():
                     schema = db.table(f"store.{table}").limit(0).to_arrow_table().schema
-                    db.from_arrow(pa.Table.from_pylist(rows, schema)).insert_into(f"store.{table}")
-                db.execute("DELETE FROM store.checkpoints WHERE stream = ?", [stream])
-                db.execute("INSERT INTO store.checkpoints VALUES (?, ?, ?)", [stream, *checkpoint])
+                    db.from_arrow(pa.Table.from_pylist(added, schema)).insert_into(f"store.{table}")
+                _set_mark(db, stream, checkpoint)
                 db.commit()
                 if checkpoint.seq < end:
                     deadline.check()
+        self._revise(db)
 
     def _next_batch(self, stream: Projected, after: Checkpoint) -> tuple[Checkpoint, Rows] | None:
         if stream == "briefs":
@@ -135,32 +153,35 @@ class Audit:
         settled = self._log.settled(self._generation, after, _BATCH)
         return (settled[-1].checkpoint, settled_rows(settled)) if settled else None
 
+    def _revise(self, db: Connection) -> None:
+        for revision in self._log.revisions.after(_mark(db, "revisions").seq):
+            db.begin()
+            for where, parameters in self._retired_by(revision):
+                db.execute(f"DELETE FROM {where}", parameters)
+            _set_mark(db, "revisions", Checkpoint(revision.number))
+            db.commit()
 
-_STEPS = """
-SELECT turn_id, text AS quote, span_start AS start, span_end AS "end", role, speaker, session,
-       source, "at", recorded_at, extractor, policy, outcome, reason
-FROM store.judged WHERE space = ? AND memory_id = ? ORDER BY position, number
-"""
-_REPLACED = """
-SELECT DISTINCT memory_id FROM store.changes WHERE space = ? AND by_memory = ? ORDER BY memory_id
-"""
+    def _retired_by(self, revision: Revision) -> Iterator[tuple[str, list[object]]]:
+        space = revision.space
+        for table in _DECIDED_TABLES:
+            yield f"{table} WHERE {_RETIRED}", [space, revision.since, revision.last_decision]
+        if revision.erases:
+            yield _ERASED_BRIEFS, [space, self._log.revisions.brief_ids(space)]
 
 
-def _rows(db: Connection, query: str, *parameters: object) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = db.sql(query, params=parameters).to_arrow_table().to_pylist()
-    return rows
+def _mark(db: Connection, name: str) -> Checkpoint:
+    stored = rows(db, "SELECT seq, stamp FROM store.checkpoints WHERE stream = ?", name)
+    return Checkpoint(**stored[0]) if stored else Checkpoint()
 
 
-def _counts(db: Connection, view: str, column: str) -> Counts:
-    counts: Counts = defaultdict(Counter)
-    for row in _rows(db, f"SELECT space, {column}, count(*) AS n FROM {view} GROUP BY ALL"):
-        counts[row["space"]][row[column]] = row["n"]
-    return counts
+def _set_mark(db: Connection, name: str, checkpoint: Checkpoint) -> None:
+    db.execute("DELETE FROM store.checkpoints WHERE stream = ?", [name])
+    db.execute("INSERT INTO store.checkpoints VALUES (?, ?, ?)", [name, *checkpoint])
 
 
 def _read_everything(db: Connection) -> None:
     """DuckDB verifies a block's checksum only when it reads the block."""
-    for table in _rows(db, "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'store'"):
-        _rows(db, f"SELECT max(hash(each_row)) FROM store.{table['table_name']} each_row")
+    for table in rows(db, "SELECT table_name FROM duckdb_tables() WHERE schema_name = 'store'"):
+        rows(db, f"SELECT max(hash(each_row)) FROM store.{table['table_name']} each_row")
     for view in VIEWS:
-        _rows(db, f"FROM {view} LIMIT 0")
+        rows(db, f"FROM {view} LIMIT 0")

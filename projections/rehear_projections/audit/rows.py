@@ -13,13 +13,14 @@ Rows = dict[str, list[dict[str, Any]]]
 def settled_rows(batch: Iterable[Settled]) -> Rows:
     """Rows by table. A row may have more fields than its table has columns."""
     rows: Rows = defaultdict(list)
-    for _, extracted, decided in batch:
-        place = {"space": decided.space, "position": decided.position}
+    for checkpoint, extracted, decided in batch:
+        place = {"space": decided.space, "position": decided.position, "seq": checkpoint.seq}
         event = extracted.event
         rows["events"].append(
             place
             | dict(event.origin)
             | {
+                "retracted": any(d.outcome == "retracted" for d in decided.decisions),
                 "repeat": extracted.repeat,
                 "text": event.text,
                 "type": event.type,

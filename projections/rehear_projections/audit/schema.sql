@@ -1,40 +1,43 @@
--- Tables in `store` are internal and only ever appended to. The views are the public surface.
+-- Tables in `store` are internal. The views are the public surface.
 CREATE SCHEMA store;
 
 CREATE TABLE store.checkpoints (stream TEXT, seq BIGINT, stamp BIGINT);
 
 CREATE TABLE store.events (
-    space TEXT, position BIGINT, repeat TEXT, id TEXT, text TEXT, session TEXT, role TEXT,
+    space TEXT, position BIGINT, seq BIGINT,
+    repeat TEXT, id TEXT, text TEXT, session TEXT, role TEXT,
     speaker TEXT, "at" TIMESTAMPTZ, source TEXT, metadata JSON, recorded_at TIMESTAMPTZ,
-    type TEXT, extractor TEXT, embedder TEXT, policy TEXT, generation INTEGER
+    type TEXT, retracted BOOLEAN, extractor TEXT, embedder TEXT, policy TEXT, generation INTEGER
 );
 
 CREATE TABLE store.decisions (
-    space TEXT, position BIGINT, number INTEGER, outcome TEXT, reason TEXT, memory_id TEXT,
+    space TEXT, position BIGINT, seq BIGINT,
+    number INTEGER, outcome TEXT, reason TEXT, memory_id TEXT,
     span_start INTEGER, span_end INTEGER, text TEXT, kind TEXT, subject TEXT, trust TEXT,
     score DOUBLE, importance DOUBLE, stated BOOLEAN, key TEXT, pinned BOOLEAN, expires TIMESTAMPTZ,
     leans_on TEXT[], conflicts_with TEXT[]
 );
 
 CREATE TABLE store.changes (
-    space TEXT, position BIGINT, number INTEGER, step INTEGER, memory_id TEXT, status TEXT,
+    space TEXT, position BIGINT, seq BIGINT,
+    number INTEGER, step INTEGER, memory_id TEXT, status TEXT,
     since TIMESTAMPTZ, by_memory TEXT
 );
 
 CREATE TABLE store.briefs (
     space TEXT, id TEXT, served_at TIMESTAMPTZ, query TEXT, speaker TEXT, budget BIGINT,
     as_of TIMESTAMPTZ, known_at TIMESTAMPTZ, text TEXT, found BOOLEAN, behind BOOLEAN,
-    memory_ids TEXT[], turn_ids TEXT[]
+    generation INTEGER, memory_ids TEXT[], turn_ids TEXT[]
 );
 
 CREATE VIEW store.judged AS
-SELECT d.*, CASE WHEN e.type = 'turn_recorded' THEN e.id END AS turn_id,
+SELECT d.*, CASE WHEN e.type LIKE 'turn%' THEN e.id END AS turn_id,
        e.session, e.role, e.speaker, e.source, e."at", e.recorded_at,
        e.extractor, e.embedder, e.policy, e.generation
 FROM store.decisions d JOIN store.events e USING (space, position);
 
 CREATE VIEW turns AS
-SELECT space, id, text, session, role, speaker, "at", source, metadata, recorded_at
+SELECT space, id, text, session, role, speaker, "at", source, metadata, recorded_at, retracted
 FROM store.events WHERE repeat IS NULL AND type = 'turn_recorded';
 
 CREATE VIEW candidates AS

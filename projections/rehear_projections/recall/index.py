@@ -30,7 +30,7 @@ class SpaceIndex:
 
     def __init__(self, space: str) -> None:
         self.space = space
-        self.position = START
+        self.position = self.epoch = START
         self.in_use = threading.Lock()
         self.size = _BYTES_PER_TURN
         """An estimate in bytes, for the cache."""

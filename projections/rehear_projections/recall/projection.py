@@ -2,9 +2,10 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from cachetools import LRUCache
 
@@ -14,8 +15,10 @@ from rehear_projections.recall.index import SpaceIndex
 from rehear_projections.recall.table import EntryTable
 from rehear_streams.errors import BehindError
 from rehear_streams.locks import Deadline, FairLock
+from rehear_streams.logs.revisions import Revision
 from rehear_streams.logs.sqlite import SqliteLog
 
+_T = TypeVar("_T")
 _BATCH = 2000
 
 
@@ -33,65 +36,105 @@ class Recall:
 
     def catch_up(self, deadline: Deadline) -> None:
         """Write all that is decided by now, a batch to each turn at the lock."""
-        end = self._log.last("decisions")
-        while True:
-            with self._lock.held(deadline):
-                if rebuilding("recall", self._write_batch, self._table.discard) >= end:
-                    return
+        end = self._end()
+        while self._attempted(self._write_batch, deadline) < end:
             deadline.check()
 
     def lag(self) -> int:
+        seq = 0
         with suppress(DamagedError):
             if self._log.holds("decisions", checkpoint := self._table.checkpoint()):
-                return self._log.count_after("decisions", checkpoint.seq)
-        return self._log.count_after("decisions", 0)
+                seq = checkpoint.seq
+        return self._log.decided_after(self._generation, seq)
 
     @contextmanager
     def reading(self, space: str, deadline: Deadline) -> Iterator[SpaceIndex]:
         """The space's index, with all that is decided unless the deadline passes first."""
-        head = self._log.head("decisions", space, self._generation)
-        with self._hot_in_use:
-            index = self._hot.setdefault(space, SpaceIndex(space))
-        if index.position < head:
+        while True:
+            index = self._index_of(space)
+            head = self._log.head("decisions", space, self._generation)
+            if index.position >= head and self._is_current(index):
+                break
             with suppress(BehindError):
                 self._load(index, head, deadline)
+            if self._is_current(index):
+                break
         with index.in_use:
             yield index
 
+    def purge(self, deadline: Deadline) -> None:
+        """Leave nothing of what was erased, on disk or in the cache."""
+        revisions = self._log.revisions.after(0)
+        with self._hot_in_use:
+            for revision in revisions:
+                if (index := self._hot.get(revision.space)) and index.epoch < revision.position:
+                    del self._hot[revision.space]
+        self._attempted(lambda: self._table.purge(self._log.revisions.after(0)), deadline)
+
+    def residue(self, erasure: Revision, deadline: Deadline) -> int:
+        return self._attempted(lambda: self._table.residue(erasure), deadline)
+
+    def _attempted(self, attempt: Callable[[], _T], deadline: Deadline) -> _T:
+        with self._lock.held(deadline):
+            return rebuilding("recall", attempt, self._table.discard)
+
+    def _end(self) -> int:
+        return self._log.last("decisions", self._generation)
+
+    def _index_of(self, space: str) -> SpaceIndex:
+        """The cached one, unless a revision has rewound the space since."""
+        epoch = self._log.revisions.epoch(space)
+        with self._hot_in_use:
+            index = self._hot.get(space)
+            if index is None or index.epoch < epoch:
+                index = SpaceIndex(space)
+                index.epoch = epoch
+                self._hot[space] = index
+            return index
+
+    def _is_current(self, index: SpaceIndex) -> bool:
+        return index.epoch == self._log.revisions.epoch(index.space)
+
     def _load(self, index: SpaceIndex, head: int, deadline: Deadline) -> None:
-        def read(*, whole: bool) -> None:
-            if index.position < head:
-                self._extend(index, self._table.read(index.space, index.position))
-            if whole and index.position < head:
+        def short() -> bool:
+            return index.position < head and self._is_current(index)
+
+        def read() -> None:
+            revisions = self._log.revisions.of_space(index.space)
+            try:
+                self._extend(index, self._table.read(index.space, index.position, revisions))
+            except DamagedError:
+                # A revision during the read breaks the chain too, and the caller starts afresh.
+                if self._is_current(index):
+                    raise
+
+        def write_and_read() -> None:
+            end = self._end()
+            while self._write_batch() < end:
+                deadline.check()
+            read()
+            if short():
                 raise DamagedError("rows are missing")
 
         # Without the lock, a failure may only mean that a writer was cleaning up.
         with suppress(DamagedError):
             if self._log.holds("decisions", self._table.checkpoint()):
-                read(whole=False)
-        if index.position >= head:
-            return
-        self.catch_up(deadline)
-
-        def write_and_read() -> None:
-            end = self._log.last("decisions")
-            while self._write_batch() < end:
-                deadline.check()
-            read(whole=True)
-
-        if index.position < head:
-            with self._lock.held(deadline):
-                rebuilding("recall", write_and_read, self._table.discard)
+                read()
+        if short():
+            self.catch_up(deadline)
+        if short():
+            self._attempted(write_and_read, deadline)
 
     def _write_batch(self) -> int:
         """Returns how far the table has then read the log."""
         checkpoint = self._table.checkpoint()
         if not self._log.holds("decisions", checkpoint):
             raise DamagedError("it was built from another log")
+        erasure, end = self._log.revisions.last_erasure(), self._log.last("decisions")
         if not (batch := self._log.settled(self._generation, checkpoint, _BATCH)):
-            return self._log.last("decisions")
+            return end
         turns = [(each.checkpoint, indexed(each.extracted, each.decided)) for each in batch]
-        self._table.append(turns, batch[0].extracted.embedder.dimensions)
+        self._table.append(turns, batch[0].extracted.embedder.dimensions, erasure)
 
         by_space: dict[str, list[Indexed]] = defaultdict(list)
         for _, turn in turns:
@@ -100,11 +143,12 @@ class Recall:
             with self._hot_in_use:
                 index = self._hot.get(space)
             if index:
-                self._extend(index, written)
+                self._extend(index, [t for t in written if t.decided.epoch == index.epoch])
         return batch[-1].checkpoint.seq
 
     def _extend(self, index: SpaceIndex, turns: list[Indexed]) -> None:
         with index.in_use:
             index.extend(turns)
         with self._hot_in_use:
-            self._hot[index.space] = index
+            if self._hot.get(index.space, index) is index:
+                self._hot[index.space] = index

@@ -1,4 +1,4 @@
-"""The LanceDB table. It only grows: a head row for each decided turn, then a row per entry.
+"""The LanceDB table. It holds a head row for each decided turn, then a row per entry.
 
 Every row names its place in the log, so the table's position is committed with its data. Lance
 neither syncs nor checks its files, so each head row carries a checksum of its turn's rows.
@@ -24,6 +24,7 @@ from lancedb.index import BTree
 from rehear_projections.damage import DamagedError, failure_as_damage
 from rehear_projections.recall.entries import Entry, Indexed
 from rehear_streams.derived import Decided
+from rehear_streams.logs.revisions import Revision
 from rehear_streams.logs.sqlite import Checkpoint
 from rehear_streams.models.embedder import STORED_FLOAT
 
@@ -69,31 +70,61 @@ class EntryTable:
                 self._read_to = version, Checkpoint(**last[0]) if last else Checkpoint()
             return self._read_to[1]
 
-    def append(self, turns: Sequence[tuple[Checkpoint, Indexed]], dimensions: int) -> None:
+    def append(
+        self, turns: Sequence[tuple[Checkpoint, Indexed]], dimensions: int, erasure: int
+    ) -> None:
+        """`erasure` is the last that the log had before these turns were read from it."""
         rows = _to_rows(turns, dimensions)
         with failure_as_damage():
             table = self._current()
             if table is None:
-                table = self._create(rows.schema)
+                table = self._create(rows.schema, erasure)
             version = table.add(rows).version
             self._read_to = (table.name, version), turns[-1][0]
             if table.stats()["fragment_stats"]["num_fragments"] > self._compact_at(table):
                 self._compact(table)
 
-    def read(self, space: str, after: int) -> list[Indexed]:
+    def read(self, space: str, after: int, revisions: Sequence[Revision]) -> list[Indexed]:
         """A space's turns past a position, checked link by link."""
         with failure_as_damage():
             if (table := self._current()) is None:
                 return []
             # An expression, never a string: quoted SQL has returned other spaces' rows.
             wanted = (col("space") == lit(space)) & (col("position") > lit(after))
-            rows = _select(table, wanted, [*_COLUMNS, "vector"])
+            rows = _surviving(_select(table, wanted, [*_COLUMNS, "vector"]), revisions)
             turns = _from_rows(rows.sort_by([("position", "ascending"), ("part", "ascending")]))
         for turn in turns:
             if (turn.decided.space, turn.decided.previous) != (space, after):
                 raise DamagedError("rows are missing or misplaced")
             after = turn.decided.position
         return turns
+
+    def purge(self, revisions: Sequence[Revision]) -> None:
+        """Deleted rows stay in Lance's files, so the surviving ones move to a new table."""
+        erasure = max((revision.number for revision in revisions if revision.erases), default=0)
+        with failure_as_damage():
+            table = self._current()
+            if table is not None and _purged_to(table.name) < erasure:
+                name, staging = _name(erasure), self._folder / "staging"
+                batches = table.search().limit(None).to_batches(_ROWS_PER_FRAGMENT)
+                survivors = (_surviving(batch, revisions) for batch in batches)
+                reader = pa.RecordBatchReader.from_batches(table.schema, survivors)
+                lancedb.connect(staging).create_table(name, reader).create_index(
+                    "space", config=BTree()
+                )
+                (staging / f"{name}.lance").rename(self._folder / f"{name}.lance")
+            for leftover in self._leftovers():
+                shutil.rmtree(leftover)
+
+    def residue(self, erasure: Revision) -> int:
+        """How many rows or folders may still hold what the erasure named."""
+        with failure_as_damage():
+            left = len(self._leftovers())
+            if (table := self._current()) is None:
+                return left
+            rows = _select(table, col("space") == lit(erasure.space), ["space", "position", "seq"])
+            old_files = _purged_to(table.name) < erasure.number
+            return left + old_files + len(rows) - len(_surviving(rows, [erasure]))
 
     def discard(self) -> None:
         self._table = None
@@ -102,7 +133,7 @@ class EntryTable:
 
     def _current(self) -> Any:
         """Each build has a name of its own, so no process reads a new one through old caches."""
-        name = next((path.stem for path in self._folder.glob(f"{_LAYOUT}-*.lance")), None)
+        name = max((path.stem for path in self._folder.glob(f"{_LAYOUT}-*.lance")), default=None)
         table = self._table
         if name is None:
             return None
@@ -110,9 +141,13 @@ class EntryTable:
             table = self._table = self._connect().open_table(name)
         return table
 
-    def _create(self, schema: pa.Schema) -> Any:
+    def _leftovers(self) -> list[Path]:
+        current = self._current()
+        return [p for p in self._folder.glob("*") if current is None or p.stem != current.name]
+
+    def _create(self, schema: pa.Schema, erasure: int) -> Any:
         self.discard()
-        self._table = self._connect().create_table(f"{_LAYOUT}-{uuid.uuid4().hex}", schema=schema)
+        self._table = self._connect().create_table(_name(erasure), schema=schema)
         return self._table
 
     def _connect(self) -> Any:
@@ -135,6 +170,27 @@ class EntryTable:
             cleanup_older_than=timedelta(seconds=1),
             compaction_options={"target_rows_per_fragment": _ROWS_PER_FRAGMENT},
         )
+
+
+def _name(erasure: int) -> str:
+    return f"{_LAYOUT}-{erasure:010}-{uuid.uuid4().hex}"
+
+
+def _purged_to(name: str) -> int:
+    return int(name.split("-")[1])
+
+
+def _surviving(rows: Any, revisions: Sequence[Revision]) -> Any:
+    """Without the rows of decisions that a revision dropped."""
+    spaces = set(pc.unique(rows["space"]).to_pylist()) if revisions else set()
+    for revision in revisions:
+        if revision.space in spaces:
+            rows = rows.filter(
+                (pc.field("space") != revision.space)
+                | (pc.field("position") < revision.since)
+                | (pc.field("seq") > revision.last_decision)
+            )
+    return rows
 
 
 def _select(table: Any, where: Any, columns: list[str]) -> pa.Table:

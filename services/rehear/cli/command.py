@@ -53,8 +53,17 @@ in_time = options(
 )
 
 
-def verb(name: str, words: Callable[[Any], str]) -> Callable[[Verb], click.Command]:
-    """Add a verb that is handed an open Rehear. Its result is printed as `words`, or as JSON."""
+def verb(
+    name: str,
+    words: Callable[[Any], str],
+    *,
+    failed: Callable[[Any], object] = lambda result: getattr(result, "failed", False),
+    takes_policy: bool = False,
+) -> Callable[[Verb], click.Command]:
+    """Add a verb that is handed an open Rehear. Its result is printed as `words`, or as JSON.
+
+    With `takes_policy`, `--policy` goes to the verb and not to the opening.
+    """
 
     shared = options(as_json, policy, model, service, data)
 
@@ -67,10 +76,12 @@ def verb(name: str, words: Callable[[Any], str]) -> Callable[[Verb], click.Comma
             if url and "://" not in url:
                 raise click.BadParameter("must start with http:// or https://", param_hint="--url")
             given = {name: arguments.pop(name) for name in ("api_key", "model", "policy")}
+            if takes_policy:
+                arguments["policy"] = given.pop("policy")
             with Rehear(url or folder, **given) as memory:
                 result = function(memory, **arguments)
             show(result, words, as_json=as_json)
-            if getattr(result, "failed", False):
+            if failed(result):
                 raise SystemExit(1)
 
         return shared(main.command(name)(run))  # type: ignore[return-value]

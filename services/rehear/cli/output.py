@@ -1,5 +1,7 @@
 """Results as a terminal shows them."""
 
+import csv
+import io
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
@@ -12,10 +14,16 @@ from rehear.reports import Status
 from rehear_projections.results import Item, Memory, Why
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _WIDTH_WHEN_PIPED = 10_000
+
+SHOWN: Any = object()
+"""What a verb returns when it has printed its result itself."""
 
 
 def show(result: Any, words: Callable[[Any], str], *, as_json: bool) -> None:
+    if result is SHOWN:
+        return
     if as_json:
         click.echo(to_json(result, indent=2, bytes_mode="base64", inf_nan_mode="strings"))
     elif text := words(result):
@@ -48,6 +56,21 @@ def table(rows: Sequence[Mapping[str, Any]], empty: str = "No rows.") -> str:
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
 
 
+def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Text that a spreadsheet would run as a formula is led by an apostrophe."""
+
+    def field(value: object) -> object:
+        if isinstance(value, list | dict):
+            value = to_json(value).decode()
+        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+    lines = io.StringIO()
+    if rows:
+        every: list[Iterable[object]] = [rows[0].keys(), *(row.values() for row in rows)]
+        csv.writer(lines).writerows(map(field, row) for row in every)
+    return lines.getvalue()
+
+
 def memories(found: Iterable[Memory]) -> str:
     rows = [
         {
@@ -78,18 +101,20 @@ def items(found: Iterable[Item]) -> str:
 
 def why(chain: Why) -> str:
     memory = chain.memory
-    lines = [f"{memory.id} ({memory.status} {memory.kind}): {_cell(memory.text)}"]
+    lines = [f"{memory.id} ({memory.status} {memory.kind}): {_cell(memory.text)}"] if memory else []
     for step in chain.steps:
         who = _cell(step.speaker or step.role)
         source = f" ({_cell(step.source)})" if step.source else ""
-        said = f'{who}{source}, in turn {_cell(step.turn_id)}: "{_cell(step.quote)}"'
+        said = f"{who}{source}, in turn {_cell(step.turn_id)}"
+        said += f': "{_cell(step.quote)}"' if step.quote else ""
         lines += [
             f"  {step.at.date()} {said if step.turn_id else 'a command'}",
             f"    {step.outcome}: {step.reason} [{step.extractor}, {step.policy}]",
         ]
     lines += [f"  replaced {replaced}" for replaced in chain.replaced]
-    lines += [f"  may conflict with {other}" for other in memory.conflicts_with]
-    if memory.superseded_by:
+    if memory:
+        lines += [f"  may conflict with {other}" for other in memory.conflicts_with]
+    if memory and memory.superseded_by:
         lines.append(f"  replaced by {memory.superseded_by}")
     return "\n".join(lines)
 

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 
+from rehear.generations import Generation
+from rehear.reports import StoreState
 from rehear.runtime import Appended, foreign_token
 from rehear_streams.errors import BehindError, ModelError, RehearError
 from rehear_streams.events import Event
@@ -14,6 +16,7 @@ from rehear_streams.kafka.following import FollowingLog
 from rehear_streams.kafka.records import Place
 from rehear_streams.kafka.topics import BY_SPACE
 from rehear_streams.locks import Deadline
+from rehear_streams.logs.revisions import Revision
 
 _ASKING_SECONDS = 2
 _ADMISSION_POLL_SECONDS = 0.05
@@ -25,6 +28,8 @@ class KafkaRuntime:
 
     That holds whichever instance took the write, so a token need only name the log.
     """
+
+    instance = "service"
 
     def __init__(self, log: FollowingLog, generation: int, resources: ExitStack) -> None:
         self._log, self._generation, self._resources = log, generation, resources
@@ -48,11 +53,20 @@ class KafkaRuntime:
             "mirror": sum(max(0, end - log.offset(place)) for place, end in ends.items()),
         }
 
+    def verify(self, _erasure: Revision, /) -> list[StoreState]:
+        return [StoreState(store="topics", instance="kafka", state="pending")]
+
     def close(self) -> None:
         self._resources.close()
 
     def settle(
-        self, space: str | None, deadline: Deadline, progress: Callable[[], None], after: str | None
+        self,
+        _generation: Generation,
+        /,
+        space: str | None,
+        deadline: Deadline,
+        progress: Callable[[], None],
+        after: str | None,
     ) -> None:
         log = self._log
         if after and not re.fullmatch(rf"{log.layout.id}\.[0-9]{{1,18}}", after):

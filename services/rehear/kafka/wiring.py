@@ -9,8 +9,7 @@ from rehear.kafka.migration import Migrated, migrate
 from rehear.kafka.mirrors import mirror_folder
 from rehear.kafka.runtime import KafkaRuntime
 from rehear.settings import Settings
-from rehear.stores import Stores
-from rehear.wiring import policy_of
+from rehear.wiring import generations_of
 from rehear_streams import diagnostics
 from rehear_streams.derived import FIRST_GENERATION
 from rehear_streams.errors import StoreError
@@ -21,7 +20,6 @@ from rehear_streams.kafka.log import KafkaLog
 from rehear_streams.kafka.settings import KafkaSettings
 from rehear_streams.kafka.topics import prepare
 from rehear_streams.logs.sqlite import SqliteLog
-from rehear_streams.models.choice import models_for
 
 __all__ = ["KafkaSettings", "dead_letters_of", "migrate_folder", "on_kafka", "run_worker"]
 
@@ -29,16 +27,14 @@ __all__ = ["KafkaSettings", "dead_letters_of", "migrate_folder", "on_kafka", "ru
 def on_kafka(settings: Settings, kafka: KafkaSettings) -> Engine:
     """An engine with projections of its own. It runs no stage but admit; workers do."""
     diagnostics.set_level(settings.log_level)
-    policy = policy_of(settings)
     with ExitStack() as opening:
         broker = opening.enter_context(closing(Broker(kafka)))
         layout = prepare(broker)
         folder = opening.enter_context(mirror_folder(settings.data, layout.id, "service"))
         log = opening.enter_context(closing(FollowingLog(folder.log, broker, layout)))
-        stores = Stores(folder, log, FIRST_GENERATION, settings.cache_mb << 20)
-        embedder = models_for(policy, settings.model).embedder
+        generations = generations_of(log, folder, settings)
         runtime = KafkaRuntime(log, FIRST_GENERATION, opening.pop_all())
-    return Engine(log, runtime, stores, embedder, policy, settings.timeout)
+    return Engine(log, runtime, generations, settings.timeout)
 
 
 def run_worker(
@@ -51,10 +47,9 @@ def run_worker(
     from rehear_streams.kafka.worker import work
 
     diagnostics.set_level(settings.log_level)
-    policy = policy_of(settings)
-    models = models_for(policy, settings.model)
     with _log(settings, kafka, "worker") as (log, folder):
-        work(log, folder.path, stages, models, policy, FIRST_GENERATION, joined)
+        live = generations_of(log, folder, settings).live()
+        work(log, folder.path, stages, live.models, live.policy, live.number, joined)
 
 
 def migrate_folder(settings: Settings, kafka: KafkaSettings) -> Migrated:

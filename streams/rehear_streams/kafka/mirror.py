@@ -15,7 +15,7 @@ from rehear_streams.errors import StoreError
 from rehear_streams.events import EVENT, BriefServed
 from rehear_streams.kafka.feed import Stretch
 from rehear_streams.kafka.records import Label, Note, Place, Record, Setback
-from rehear_streams.logs import sqlite
+from rehear_streams.logs import writes
 from rehear_streams.logs.database import Database
 from rehear_streams.logs.sqlite import SqliteLog, Stream
 
@@ -39,9 +39,9 @@ WHERE h.stream = ?1 AND h.generation = ?2 AND h.space = ?3 AND c.topic = ?1 AND 
 
 class Mirror(SqliteLog):
     def __init__(self, path: Path, log_id: str) -> None:
-        self._db = Database(path, sqlite.SCHEMA + _SCHEMA, "mirror of a Kafka log")
+        self._db = Database(path, writes.SCHEMA + _SCHEMA, "mirror of a Kafka log")
         with self._db.transaction() as db:
-            sqlite.add_note(db, "id", log_id)
+            writes.add_note(db, "id", log_id)
         if self.note("id", log_id) != log_id:
             self._db.close()
             raise StoreError(f"{path} mirrors another cluster or prefix; delete its folder")
@@ -122,17 +122,17 @@ def _applied(db: sqlite3.Connection, place: Place, record: Record) -> bool:
 def _add(db: sqlite3.Connection, place: Place, record: Record, body: bytes) -> None:
     if place.topic == "events":
         event = EVENT.validate_json(body)
-        position, repeat = sqlite.add_event(db, event, record.offset)
+        position, repeat = writes.add_event(db, event, record.offset)
         _remember(db, place, record, (event.space, position, None, repeat))
     elif place.topic == "briefs":
         brief = BriefServed.model_validate_json(body)
-        _remember(db, place, record, (brief.space, sqlite.add_brief(db, brief), None, None))
+        _remember(db, place, record, (brief.space, writes.add_brief(db, brief), None, None))
     elif place.topic == "notes":
         note = Note.model_validate_json(body)
-        sqlite.add_note(db, note.name, note.value)
+        writes.add_note(db, note.name, note.value)
     else:
         setback = Setback.model_validate_json(body)
-        sqlite.add_failure(db, setback.failure, setback.position)
+        writes.add_failure(db, setback.failure, setback.position)
 
 
 def _link(db: sqlite3.Connection, place: Place, record: Record, label: Label, body: str) -> bool:
@@ -143,7 +143,7 @@ def _link(db: sqlite3.Connection, place: Place, record: Record, label: Label, bo
         extracted = "SELECT 1 FROM candidates WHERE generation = ? AND space = ? AND position = ?"
         if stream == "decisions" and not db.execute(extracted, (*chain, label.position)).fetchone():
             return False
-        sqlite.add_link(db, stream, *chain, label.position, body)
+        writes.add_link(db, stream, *chain, label.position, body)
     repeat = None if is_next else "duplicate"
     _remember(db, place, record, (label.space, label.position, label.generation, repeat))
     return True

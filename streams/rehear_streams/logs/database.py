@@ -62,6 +62,14 @@ class Database:
             self._writer.execute("BEGIN IMMEDIATE")
             yield self._writer
 
+    def rewrite(self) -> None:
+        """Deleted text can outlive `secure_delete` in a rebalanced page, and in the WAL."""
+        with self._writing, self._explained():
+            self._writer.execute("VACUUM")
+            [busy, *_] = self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if busy:
+            raise StoreError(f"another program holds {self._path} open; close it and verify again")
+
     def close(self) -> None:
         with self._reading, self._writing:
             self._reader.close()

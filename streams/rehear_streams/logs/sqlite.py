@@ -1,49 +1,42 @@
 """The embedded log: the streams `events`, `candidates`, `decisions` and `briefs` in one file."""
 
-import hashlib
-import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from rehear_streams.derived import START, Decided, EmbedderId, Extracted, Link, Repeat
+from rehear_streams.derived import (
+    FIRST_GENERATION,
+    START,
+    Decided,
+    EmbedderId,
+    Extracted,
+    Link,
+    Repeat,
+)
 from rehear_streams.errors import ModelError
 from rehear_streams.events import EVENT, BriefServed, Event, TurnRecorded
-from rehear_streams.failure import Failure as Failure
+from rehear_streams.failure import Failure
 from rehear_streams.logs.database import Database
-from rehear_streams.stages.extract import TURNS_BEFORE, Logged
+from rehear_streams.logs.revisions import Revisions
+from rehear_streams.logs.writes import (
+    HEAD,
+    NO_GENERATION,
+    RULES,
+    SCHEMA,
+    Stream,
+    add_brief,
+    add_event,
+    add_failure,
+    add_if_next,
+    add_note,
+    digest_of,
+)
+from rehear_streams.stages.logged import TURNS_BEFORE, Logged
 
-Stream = Literal["events", "candidates", "decisions"]
+__all__ = ["Checkpoint", "Failure", "Projected", "Settled", "SqliteLog", "Stream"]
+
 Projected = Literal["decisions", "briefs"]
-
-_NO_GENERATION = 0
-
-_DERIVED = """(
-    seq INTEGER PRIMARY KEY AUTOINCREMENT, stamp INTEGER NOT NULL DEFAULT (random()),
-    generation INTEGER NOT NULL, space TEXT NOT NULL, position INTEGER NOT NULL,
-    body TEXT NOT NULL, UNIQUE (generation, space, position))"""
-SCHEMA = f"""
-CREATE TABLE events (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER NOT NULL, space TEXT NOT NULL,
-    id TEXT NOT NULL, type TEXT NOT NULL, session TEXT, digest BLOB NOT NULL, repeat TEXT,
-    body TEXT NOT NULL);
-CREATE UNIQUE INDEX events_by_space ON events (space, position);
-CREATE INDEX events_by_id ON events (space, id, digest);
-CREATE INDEX events_by_session ON events (space, session, position)
-    WHERE repeat IS NULL AND type = 'turn_recorded';
-CREATE TABLE candidates {_DERIVED};
-CREATE TABLE decisions {_DERIVED};
-CREATE TABLE briefs (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT, stamp INTEGER NOT NULL DEFAULT (random()),
-    space TEXT NOT NULL, body TEXT NOT NULL);
-CREATE TABLE heads (
-    stream TEXT NOT NULL, generation INTEGER NOT NULL, space TEXT NOT NULL,
-    position INTEGER NOT NULL, PRIMARY KEY (stream, generation, space)) WITHOUT ROWID;
-CREATE TABLE failures (
-    space TEXT PRIMARY KEY, position INTEGER NOT NULL, turn_id TEXT NOT NULL, stage TEXT NOT NULL,
-    error TEXT NOT NULL, at TEXT NOT NULL, attempts INTEGER NOT NULL);
-CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-"""
 
 
 class Checkpoint(NamedTuple):
@@ -65,6 +58,10 @@ class SqliteLog:
     def __init__(self, path: Path) -> None:
         self._db = Database(path, SCHEMA, "embedded log")
 
+    @cached_property
+    def revisions(self) -> Revisions:
+        return Revisions(self._db)
+
     def close(self) -> None:
         self._db.close()
 
@@ -84,10 +81,7 @@ class SqliteLog:
         """Keep each record that is its space's next link, so a redelivery has no effect."""
         with self._db.transaction() as db:
             for record in records:
-                chain = (record.generation, record.space)
-                head = db.execute(_HEAD, (stream, *chain)).fetchone()
-                if record.previous == (head[0] if head else START):
-                    add_link(db, stream, *chain, record.position, record.model_dump_json())
+                add_if_next(db, stream, record)
 
     def append_briefs(self, briefs: Iterable[BriefServed]) -> None:
         with self._db.transaction() as db:
@@ -101,11 +95,21 @@ class SqliteLog:
     def has(self, event: Event) -> bool:
         """Whether appending it would be an exact repeat."""
         query = "SELECT 1 FROM events WHERE space = ? AND id = ? AND digest = ?"
-        return bool(self._db.rows(query, (event.space, event.origin.id, _digest(event))))
+        return bool(self._db.rows(query, (event.space, event.origin.id, digest_of(event))))
 
-    def head(self, stream: Stream, space: str, generation: int = _NO_GENERATION) -> int:
-        rows = self._db.rows(_HEAD, (stream, generation, space))
+    def head(self, stream: Stream, space: str, generation: int = NO_GENERATION) -> int:
+        rows = self._db.rows(HEAD, (stream, self._owner(stream, generation), space))
         return int(rows[0][0]) if rows else START
+
+    def heads(self) -> dict[str, int]:
+        """Each space, with the position of its last event."""
+        return dict(self._db.rows("SELECT space, position FROM heads WHERE stream = 'events'"))
+
+    def source(self, generation: int) -> int:
+        """The generation whose candidates this one decides on."""
+        query = "SELECT json_extract(value, '$.candidates') FROM notes WHERE name = ?"
+        rows = self._db.rows(query, (f"{RULES}{generation}",))
+        return int(rows[0][0]) if rows and rows[0][0] else generation
 
     def pending(self, generation: int, until: int, stream: Stream = "decisions") -> dict[str, int]:
         """For each space that is behind, how many events up to an `end()` the stream lacks."""
@@ -116,7 +120,7 @@ class SqliteLog:
                FROM heads recorded LEFT JOIN heads done
                    ON (done.stream, done.generation, done.space) = (?, ?, recorded.space)
                WHERE recorded.stream = 'events' AND recorded.position IS NOT done.position""",
-            (START, until, stream, generation),
+            (START, until, stream, self._owner(stream, generation)),
         )
         return {space: count for space, count in rows if count}
 
@@ -132,11 +136,38 @@ class SqliteLog:
             yield Logged(event, position, previous, repeat, self._before(event, position))
             previous = position
 
+    def bare_events(self, space: str, after: int, limit: int = 1000) -> list[tuple[int, Event]]:
+        """Each with its position, and without the turns before it."""
+        rows = self._db.batch(
+            "SELECT position, body FROM events"
+            " WHERE space = ? AND position > ? ORDER BY position LIMIT ?",
+            (space, after, limit),
+        )
+        return [(position, EVENT.validate_json(body)) for position, body in rows]
+
+    def position_of(self, space: str, turn_id: str) -> int:
+        query = (
+            "SELECT min(position) FROM events INDEXED BY events_by_id WHERE space = ? AND id = ?"
+        )
+        return int(self._db.rows(query, (space, turn_id))[0][0])
+
+    def turn_labels(
+        self, space: str, session: str | None, turn_id: str | None
+    ) -> list[tuple[str, str | None]]:
+        """The id and source of each turn, or of those with this session or id."""
+        return self._db.rows(
+            f"""SELECT id, json_extract(body, '$.origin.source') FROM events
+                WHERE space = ?1 AND type = 'turn_recorded' AND repeat IS NULL
+                AND {"session = ?2" if session else "?2 IS NULL"}
+                AND {"id = ?3" if turn_id else "?3 IS NULL"} ORDER BY +position""",
+            (space, session, turn_id),
+        )
+
     def candidates(self, space: str, generation: int, after: int, limit: int) -> list[Extracted]:
         rows = self._db.batch(
             "SELECT body FROM candidates"
             " WHERE generation = ? AND space = ? AND position > ? ORDER BY position LIMIT ?",
-            (generation, space, after, limit),
+            (self.source(generation), space, after, limit),
         )
         return [Extracted.model_validate_json(body) for (body,) in rows]
 
@@ -154,7 +185,7 @@ class SqliteLog:
 
     def settled(self, generation: int, after: Checkpoint, limit: int) -> list[Settled]:
         """All spaces' decided records past a checkpoint, in the order that they were written."""
-        where = "+d.generation = ? AND d.seq > ? ORDER BY d.seq"
+        where = "d.generation = ? AND d.seq > ? ORDER BY d.seq"
         return self._settled(where, (generation, after.seq, limit))
 
     def briefs(self, after: Checkpoint, limit: int) -> list[tuple[Checkpoint, BriefServed]]:
@@ -166,13 +197,31 @@ class SqliteLog:
 
     def holds(self, stream: Projected, checkpoint: Checkpoint) -> bool:
         query = f"SELECT 1 FROM {stream} WHERE seq = ? AND stamp = ?"
-        return checkpoint == Checkpoint() or bool(self._db.rows(query, checkpoint))
+        if checkpoint == Checkpoint() or self._db.rows(query, checkpoint):
+            return True
+        # The record itself may have gone in a revision.
+        reach = "last_decision" if stream == "decisions" else "last_brief"
+        revised = f"""SELECT 1 FROM revisions WHERE {reach} >= ?1
+            AND NOT EXISTS (SELECT 1 FROM {stream} WHERE seq = ?1) LIMIT 1"""
+        return bool(self._db.rows(revised, (checkpoint.seq,)))
 
-    def last(self, stream: Projected) -> int:
-        return int(self._db.rows(f"SELECT coalesce(max(seq), 0) FROM {stream}")[0][0])
+    def spaces_that_differ(self, one: int, other: int) -> list[str]:
+        """Where two generations decided some event differently."""
+        bare = "json_remove({}.body, '$.generation', '$.policy', '$.epoch')"
+        query = f"""SELECT 1 FROM decisions a CROSS JOIN decisions b USING (space, position)
+            WHERE a.space = ? AND a.generation = ? AND b.generation = ?
+            AND {bare.format("a")} <> {bare.format("b")} LIMIT 1"""
+        return [space for space in self.heads() if self._db.rows(query, (space, one, other))]
 
-    def count_after(self, stream: Projected, seq: int) -> int:
-        return int(self._db.rows(f"SELECT count(*) FROM {stream} WHERE seq > ?", (seq,))[0][0])
+    def last(self, stream: Projected, generation: int | None = None) -> int:
+        query = f"SELECT coalesce(max(seq), 0) FROM {stream}"
+        if stream == "decisions" and generation:
+            return int(self._db.rows(query + " WHERE generation = ?", (generation,))[0][0])
+        return int(self._db.rows(query)[0][0])
+
+    def decided_after(self, generation: int, seq: int) -> int:
+        query = "SELECT count(*) FROM decisions WHERE generation = ? AND seq > ?"
+        return int(self._db.rows(query, (generation, seq))[0][0])
 
     def turn_counts(self) -> list[tuple[str, int, int]]:
         """Each space, with its turns and its conflicts."""
@@ -189,18 +238,25 @@ class SqliteLog:
             self._offer_note(name, value)
         return str(self._db.rows(query, (name,))[0][0])
 
-    def insist_on(self, embedder: EmbedderId) -> None:
-        """Vectors of two models cannot be compared, so a log keeps to the first that it met."""
-        kept = EmbedderId.model_validate_json(self.note("embedder", embedder.model_dump_json()))
+    def notes(self, prefix: str) -> dict[str, str]:
+        """The notes whose names begin so, by the rest of their names."""
+        query = "SELECT name, value FROM notes WHERE name >= ? AND name < ?"
+        rows = self._db.rows(query, (prefix, prefix + "\x7f"))
+        return {name.removeprefix(prefix): value for name, value in rows}
+
+    def insist_on(self, embedder: EmbedderId, generation: int = FIRST_GENERATION) -> None:
+        """Vectors of two models cannot be compared, so candidates keep to the first they met."""
+        noted = self.note(f"embedder/{self.source(generation)}", embedder.model_dump_json())
+        kept = EmbedderId.model_validate_json(noted)
         if kept.fingerprint != embedder.fingerprint:
             raise ModelError(
                 f"this log's vectors were made by {kept.name}, and {embedder.name} has other "
-                "weights; use the first model, or a new folder or topic prefix"
+                "weights; use the first model, or change with `rehear replay --new-model`"
             )
 
-    def embedder(self) -> EmbedderId | None:
-        rows = self._db.rows("SELECT value FROM notes WHERE name = 'embedder'")
-        return EmbedderId.model_validate_json(rows[0][0]) if rows else None
+    def embedder(self, generation: int = FIRST_GENERATION) -> EmbedderId | None:
+        noted = self.notes("embedder/").get(str(self.source(generation)))
+        return EmbedderId.model_validate_json(noted) if noted else None
 
     def record_failure(self, failure: Failure, position: int) -> None:
         with self._db.transaction() as db:
@@ -215,10 +271,13 @@ class SqliteLog:
                     WHERE generation = ?1 AND space = f.space AND position = f.position)
                 AND NOT (stage = 'extract' AND EXISTS (
                     SELECT 1 FROM candidates
-                    WHERE generation = ?1 AND space = f.space AND position = f.position))""",
-            (generation, space),
+                    WHERE generation = ?3 AND space = f.space AND position = f.position))""",
+            (generation, space, self.source(generation)),
         )
         return [Failure.parse(dict(zip(Failure.model_fields, row, strict=True))) for row in rows]
+
+    def _owner(self, stream: Stream, generation: int) -> int:
+        return self.source(generation) if stream == "candidates" else generation
 
     def _offer_note(self, name: str, value: str) -> None:
         with self._db.transaction() as db:
@@ -237,11 +296,14 @@ class SqliteLog:
         )
         return [TurnRecorded.model_validate_json(body) for (body,) in reversed(rows)]
 
-    def _settled(self, where: str, parameters: Sequence[object]) -> list[Settled]:
+    def _settled(self, where: str, parameters: Sequence[Any]) -> list[Settled]:
+        """The first parameter is the generation."""
         rows = self._db.batch(
             "SELECT d.seq, d.stamp, c.body, d.body FROM decisions d"
-            f" CROSS JOIN candidates c USING (generation, space, position) WHERE {where} LIMIT ?",
-            parameters,
+            " CROSS JOIN candidates c"
+            " ON c.space = d.space AND c.generation = ? AND c.position = d.position"
+            f" WHERE {where} LIMIT ?",
+            (self.source(parameters[0]), *parameters),
         )
         return [
             Settled(
@@ -251,68 +313,3 @@ class SqliteLog:
             )
             for seq, stamp, extracted, decided in rows
         ]
-
-
-_HEAD = "SELECT position FROM heads WHERE stream = ? AND generation = ? AND space = ?"
-
-
-def add_event(
-    db: sqlite3.Connection, event: Event, position: int, seq: int | None = None
-) -> tuple[int, Repeat | None]:
-    """Where the event stands (earlier, for an exact repeat), and whether its id was taken."""
-    turn = (event.space, event.origin.id)
-    digest = _digest(event)
-    same_id = (
-        "SELECT position, repeat FROM events INDEXED BY events_by_id WHERE space = ? AND id = ?"
-    )
-    repeat: Repeat | None = None
-    if db.execute(same_id, turn).fetchone():
-        if sent := db.execute(same_id + " AND digest = ?", (*turn, digest)).fetchone():
-            return sent[0], sent[1] or "duplicate"
-        repeat = "conflict"
-    body = event.model_dump_json()
-    db.execute(
-        "INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (seq, position, *turn, event.type, event.origin.session, digest, repeat, body),
-    )
-    _move_head(db, "events", _NO_GENERATION, event.space, position)
-    return position, repeat
-
-
-def add_link(
-    db: sqlite3.Connection, stream: Stream, generation: int, space: str, position: int, body: str
-) -> None:
-    db.execute(
-        f"INSERT INTO {stream} (generation, space, position, body) VALUES (?, ?, ?, ?)",
-        (generation, space, position, body),
-    )
-    _move_head(db, stream, generation, space, position)
-
-
-def add_brief(db: sqlite3.Connection, brief: BriefServed) -> int:
-    row = (brief.space, brief.model_dump_json())
-    return db.execute("INSERT INTO briefs (space, body) VALUES (?, ?)", row).lastrowid or 0
-
-
-def add_note(db: sqlite3.Connection, name: str, value: str) -> None:
-    db.execute("INSERT OR IGNORE INTO notes VALUES (?, ?)", (name, value))
-
-
-def add_failure(db: sqlite3.Connection, failure: Failure, position: int) -> None:
-    db.execute(
-        "INSERT OR REPLACE INTO failures"
-        " VALUES (:space, :position, :turn_id, :stage, :error, :at, :attempts)",
-        failure.model_dump(mode="json") | {"position": position},
-    )
-
-
-def _digest(event: Event) -> bytes:
-    return hashlib.blake2b(event.text.encode(), digest_size=16).digest()
-
-
-def _move_head(
-    db: sqlite3.Connection, stream: Stream, generation: int, space: str, position: int
-) -> None:
-    db.execute(
-        "INSERT OR REPLACE INTO heads VALUES (?, ?, ?, ?)", (stream, generation, space, position)
-    )

@@ -31,6 +31,7 @@ def decide(space: Space, extracted: Extracted, policy: Policy, generation: int) 
         previous=extracted.previous,
         origin=extracted.event.origin,
         policy=policy.id,
+        epoch=space.epoch,
         decisions=tuple(decisions),
         withheld=screening.withheld,
         unverified=screening.unverified,
@@ -50,7 +51,7 @@ def _decisions(
         yield from obey(space.memories, event)
     else:
         yield from screening.decisions
-        if not policy.trust.denies(event.origin.source):
+        if isinstance(event, TurnRecorded) and not screening.whole:
             for claim in extracted.claims:
                 yield _judge(space, extracted, event, claim, policy)
 

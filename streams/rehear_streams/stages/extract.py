@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeVar, get_args
+from typing import Protocol, TypeVar, get_args
 
-from rehear_streams.derived import Claim, Extracted, Passage, Repeat, Span, Suspect, Trust
-from rehear_streams.events import Event, TurnRecorded
+from rehear_streams.derived import Claim, Extracted, Passage, Span, Suspect, Trust
+from rehear_streams.events import TurnRecorded
 from rehear_streams.language.planting import suspicion
 from rehear_streams.language.sentences import sentences
 from rehear_streams.language.words import terms
 from rehear_streams.models.embedder import Embedder, pack
+from rehear_streams.stages.logged import Logged as Logged
 from rehear_streams.stages.regions import TRUST_OF_ROLE, regions
 
-TURNS_BEFORE = 3
 MAX_VECTORS = 64
 """Per turn. What lies beyond is found by keyword."""
 _LONE_SENTENCES = 64
@@ -34,16 +34,6 @@ class Extractor(Protocol):
 class Models:
     extractor: Extractor
     embedder: Embedder
-
-
-class Logged(NamedTuple):
-    """An event, with all that extract may know of the log around it."""
-
-    event: Event
-    position: int
-    previous: int
-    repeat: Repeat | None = None
-    before: Sequence[TurnRecorded] = ()
 
 
 def extract(logged: Logged, models: Models, generation: int) -> Extracted:

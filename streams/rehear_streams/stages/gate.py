@@ -17,13 +17,14 @@ class Screening(NamedTuple):
     withheld: tuple[int, ...] = ()
     unverified: tuple[int, ...] = ()
     denied: bool = False
+    whole: bool = False
+    """Nothing of the turn counts, so its claims are not looked at."""
 
 
 def screen(space: Space, extracted: Extracted, rules: TrustRules) -> Screening:
     origin = extracted.event.origin
-    if rules.denies(origin.source):
-        denial = Decision(outcome="rejected", reason="the policy denies its source")
-        return Screening((denial,), tuple(range(len(extracted.passages))), denied=True)
+    if denial := _denial(space, extracted, rules):
+        return Screening((denial,), tuple(range(len(extracted.passages))), denied=True, whole=True)
     suspects = [suspect for suspect in extracted.suspects if suspect.score >= rules.quarantine_at]
     if origin.role == "system":
         # Steering the agent is a system prompt's job, so there is nothing to review; but quoted
@@ -55,7 +56,7 @@ def distrust(space: Space, extracted: Extracted, claim: Claim, rules: TrustRules
         return f"it comes from {said}, which is at most unverified data"
     for turn_id in claim.leans_on:
         if turn_id in space.denied:
-            return "it leans on a turn from a denied source"
+            return "it leans on a turn that is retracted or from a denied source"
         if holder := space.holder_of(turn_id):
             return f"it leans on a turn that is quarantined with {holder}"
     if claim.trust == "assistant":
@@ -63,6 +64,17 @@ def distrust(space: Space, extracted: Extracted, claim: Claim, rules: TrustRules
             return "an assistant cannot give itself instructions"
         if heard := _repeated(space, extracted, claim.text, rules):
             return f"the assistant only repeats the outside text of turn {heard.turn_id}"
+    return None
+
+
+def _denial(space: Space, extracted: Extracted, rules: TrustRules) -> Decision | None:
+    event = extracted.event
+    if event.type == "turn_erased":
+        return Decision(outcome="erased", reason="a person erased the turn")
+    if event.origin.id in space.void:
+        return Decision(outcome="retracted", reason="the turn was retracted")
+    if rules.denies(event.origin.source):
+        return Decision(outcome="rejected", reason="the policy denies its source")
     return None
 
 
@@ -82,7 +94,12 @@ def _screen_repetitions(space: Space, extracted: Extracted, rules: TrustRules) -
         for holder, spans in held.items()
     ]
     if withheld:
-        decisions.append(Decision(outcome="rejected", reason="it repeats a denied source"))
+        decisions.append(
+            Decision(
+                outcome="rejected",
+                reason="it repeats a turn that is retracted or from a denied source",
+            )
+        )
     return Screening(tuple(decisions), tuple(withheld), tuple(unverified), denied=bool(withheld))
 
 

@@ -11,8 +11,10 @@ from rehear_streams.stages.reconcile.index import ClaimIndex
 
 
 class Space:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, epoch: int = START, void: frozenset[str] = frozenset()) -> None:
+        self.name, self.epoch = name, epoch
+        self.void = void
+        """The turns that are retracted or erased, wherever in the log that was said."""
         self.position = START
         self.memories = Memories()
         self.claims = ClaimIndex(name, self.memories)

@@ -5,10 +5,10 @@ from typing import Any, get_args
 import click
 
 from rehear.cli import output
-from rehear.cli.command import after, in_time, space, verb
+from rehear.cli.command import in_time, space, verb
 from rehear.client import Rehear
 from rehear.reports import Status
-from rehear_projections.results import Brief, Item, Memory, Why
+from rehear_projections.results import Brief, Item, Memory
 from rehear_streams import derived
 from rehear_streams.errors import NotFoundError
 
@@ -63,27 +63,6 @@ def fact(memory: Rehear, **question: Any) -> Memory:
     if found := memory.fact(**question):
         return found
     raise NotFoundError("key: the space holds no value for it")
-
-
-@verb("why", output.why)
-@click.argument("memory_id")
-@space
-@after
-def why(memory: Rehear, **question: Any) -> Why:
-    """Show the turns and decisions behind a memory."""
-    return memory.why(**question)
-
-
-@verb("sql", output.table)
-@click.argument("query")
-@click.option("--space", "-s", help="Only this space's rows.  [default: all]")
-@after
-def sql(memory: Rehear, **question: Any) -> list[dict[str, Any]]:
-    """Query the audit views.
-
-    They are turns, candidates, decisions, memories, provenance and briefs.
-    """
-    return memory.sql(**question)
 
 
 @verb("status", output.status)

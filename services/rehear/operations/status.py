@@ -2,19 +2,23 @@
 
 from collections import Counter
 
+from rehear import calls
+from rehear.operations.work import Work
 from rehear.reports import SpaceStatus, Status
-from rehear.stores import Stores
+from rehear_projections.audit.questions import counts
 from rehear_streams.locks import NEVER
-from rehear_streams.logs.sqlite import SqliteLog
 
 
-def status_of(log: SqliteLog, stores: Stores, within: list[str] | None) -> Status:
+def status(work: Work, call: calls.StatusCall) -> Status:
     """Of these spaces, or of all. The projections' lag belongs to no space, so only all has it."""
-    generation, end = stores.generation, log.end()
+    log, stores, within = work.log, work.generation, call.within
+    generation, end = stores.number, log.end()
     pending = log.pending(generation, end)
     unextracted = log.pending(generation, end, "candidates")
     projections = {"recall": stores.recall.lag(), "audit": stores.audit.lag(NEVER)}
-    memories, decisions = stores.audit.counts(NEVER)
+    memories, decisions = stores.audit.ask(
+        lambda db: (counts(db, "memories", "status"), counts(db, "decisions", "outcome")), NEVER
+    )
     spaces = {
         space: SpaceStatus(
             turns=turns,
@@ -34,7 +38,7 @@ def status_of(log: SqliteLog, stores: Stores, within: list[str] | None) -> Statu
         conflicts=sum(space.conflicts for space in spaces.values()),
         memories=sum((memories[space] for space in spaces), Counter()),
         decisions=sum((decisions[space] for space in spaces), Counter()),
-        lag=stages | (projections if within is None else {}),
+        lag=stages | (work.runtime.lag() | projections if within is None else {}),
         failures=[failure for failure in log.failures(generation) if failure.space in spaces],
         spaces=spaces,
     )

@@ -1,0 +1,115 @@
+"""What one generation holds that another does not, a space at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from rehear_projections.results import Difference, Replay
+from rehear_streams.derived import START, Decision
+from rehear_streams.logs.sqlite import SqliteLog
+from rehear_streams.memories import History, Memories, turn_ids
+
+_READ_AT_ONCE = 1000
+_EXCERPT = 200
+
+
+@dataclass
+class _Heard:
+    """One generation's account of one space."""
+
+    memories: Memories = field(default_factory=Memories)
+    of_turn: dict[str, tuple[Decision, ...]] = field(default_factory=dict)
+    last_reason: dict[str, str] = field(default_factory=dict)
+    barred: dict[str, str] = field(default_factory=dict)
+    """The opening words of each turn whose source is denied."""
+
+    def reason_against(self, memory: History) -> str:
+        origin, claim = memory.sayings[0]
+        about = (
+            decision.reason
+            for decision in self.of_turn.get(origin.id, ())
+            if not decision.claim
+            or (decision.claim.start < claim.end and decision.claim.end > claim.start)
+        )
+        return next(about, "no rule finds anything to keep or hold in these words")
+
+
+def compare(log: SqliteLog, live: int, other: int) -> Replay:
+    found = [
+        difference
+        for space in log.spaces_that_differ(live, other)
+        for difference in _differences(log, space, live, other)
+    ]
+    return Replay(
+        generation=other,
+        added=[each for each in found if each.before is None],
+        removed=[each for each in found if each.after is None],
+        changed=[each for each in found if each.before and each.after],
+    )
+
+
+def _differences(log: SqliteLog, space: str, live: int, other: int) -> Iterator[Difference]:
+    until = min(log.head("decisions", space, generation) for generation in (live, other))
+    old, new = _hear(log, space, live, until), _hear(log, space, other, until)
+    covered: set[str] = set()
+    for memory_id, memory in (old.memories.by_id | new.memories.by_id).items():
+        was, now = old.memories.by_id.get(memory_id), new.memories.by_id.get(memory_id)
+        covered.update(turns := turn_ids(memory.sayings))
+        if was and now and _essence(was) == _essence(now):
+            continue
+        reason = new.last_reason[memory_id] if now else new.reason_against(memory)
+        if was and now and reason == old.last_reason[memory_id]:
+            reason = _what_fell_away(was, now, new)
+        yield Difference(
+            space=space,
+            memory_id=memory_id,
+            text=memory.claim.text,
+            turn_ids=turns,
+            before=was and _standing(was),
+            after=now and _standing(now),
+            reason=reason,
+        )
+    for turn_id, text in (old.barred | new.barred).items():
+        if (turn_id in old.barred) != (denied := turn_id in new.barred) and turn_id not in covered:
+            yield Difference(
+                space=space,
+                memory_id=None,
+                text=text,
+                turn_ids=[turn_id],
+                before="passage" if denied else None,
+                after=None if denied else "passage",
+                reason=new.of_turn[turn_id][-1].reason if denied else "its source is now allowed",
+            )
+
+
+def _hear(log: SqliteLog, space: str, generation: int, until: int) -> _Heard:
+    heard, position = _Heard(), START
+    while position < until and (
+        batch := log.settled_in(space, generation, position, _READ_AT_ONCE)
+    ):
+        for _, extracted, decided in batch:
+            if (position := decided.position) > until:
+                break
+            heard.of_turn.setdefault(decided.origin.id, decided.decisions)
+            if decided.denied:
+                heard.barred[decided.origin.id] = extracted.event.text[:_EXCERPT]
+            for decision in decided.decisions:
+                heard.memories.apply(decision, decided.origin)
+                touched = [decision.memory_id, *(change.memory_id for change in decision.changes)]
+                heard.last_reason |= dict.fromkeys(filter(None, touched), decision.reason)
+    return heard
+
+
+def _what_fell_away(was: History, now: History, new: _Heard) -> str:
+    lost = set(turn_ids(was.sayings)) - set(turn_ids(now.sayings))
+    if lost:
+        return f"{len(lost)} of its turns no longer count towards it"
+    return new.last_reason[now.id]
+
+
+def _essence(memory: History) -> object:
+    claim = memory.claim
+    return _standing(memory), claim.text, claim.trust, turn_ids(memory.sayings), memory.standing()
+
+
+def _standing(memory: History) -> str:
+    return f"{memory.standing().status} {memory.claim.kind}"

@@ -1,0 +1,86 @@
+"""A person's word on a memory. Its event names turns and spans, so that it outlives a replay."""
+
+from datetime import UTC, datetime
+from typing import cast
+
+from rehear import calls
+from rehear.operations.work import Work, arrival, command_origin
+from rehear_projections.recall.reading import memories
+from rehear_projections.results import Memory
+from rehear_streams.errors import InvalidInputError
+from rehear_streams.events import Action, Anchor, CommandIssued, Statement, Turn
+from rehear_streams.memories import History, Viewpoint
+from rehear_streams.stages.admit import admit
+
+_MAX_ANCHORS = 1000
+_APPLIES_TO: dict[str, tuple[str, ...]] = {
+    "approve": ("quarantined", "rejected", "active"),
+    "reject": ("quarantined", "rejected"),
+    "pin": ("active",),
+    "correct": ("active",),
+}
+
+
+def remember(work: Work, call: calls.RememberCall) -> Memory:
+    if call.statement.corrects:
+        raise InvalidInputError("statement.corrects: no such field; use correct")
+    return _state(work, call.turn, call.statement)
+
+
+def correct(work: Work, call: calls.CorrectCall) -> Memory:
+    with work.history(call.space, call.memory_id) as wrong:
+        _check(call.name, wrong)
+        # A clock that ran ahead must not leave the wrong words standing after their correction.
+        at = max(datetime.now(UTC), *(saying.origin.at for saying in wrong.sayings))
+        speaker = wrong.sayings[0].origin.speaker
+        statement = Statement(key=wrong.claim.key, corrects=_anchors(wrong))
+    return _state(work, Turn(space=call.space, text=call.text, speaker=speaker, at=at), statement)
+
+
+def _command(work: Work, call: calls.MemoryCall) -> Memory:
+    with work.history(call.space, call.memory_id) as memory:
+        _check(call.name, memory)
+        anchors = _anchors(memory)
+    action = cast("Action", call.name)
+    command = CommandIssued(
+        space=call.space, origin=command_origin(), action=action, anchors=anchors
+    )
+    work.runtime.append([command])
+    return _as_it_stands(work, call.space, call.memory_id)
+
+
+forget = approve = reject = pin = unpin = _command
+
+
+def _state(work: Work, turn: Turn, statement: Statement) -> Memory:
+    event = admit(turn, arrival(), work.generation.policy.redact, statement)
+    if event is None:
+        raise InvalidInputError("off_record: what is off the record cannot be remembered")
+    work.runtime.append([event])
+    with work.index(event.space):
+        first = work.log.first_settled(event.space, event.origin.id, work.generation.number)
+    said = first.extracted.event
+    if (said.text, getattr(said, "statement", None)) != (event.text, event.statement):
+        raise InvalidInputError("id: already names another turn, which stands")
+    decisions = first.decided.decisions
+    if not (kept := next((d.memory_id for d in decisions if d.memory_id), None)):
+        raise InvalidInputError(f"not remembered, because {decisions[-1].reason}")
+    return _as_it_stands(work, event.space, kept)
+
+
+def _as_it_stands(work: Work, space: str, memory_id: str) -> Memory:
+    with work.history(space, memory_id) as history:
+        return next(memories(space, [history], Viewpoint(now=datetime.now(UTC))))
+
+
+def _check(verb: str, memory: History) -> None:
+    standing = memory.standing()
+    if standing.status not in _APPLIES_TO.get(verb, (standing.status,)):
+        instead = f"; its place is taken by {standing.by}" if standing.by else ""
+        raise InvalidInputError(f"memory_id: cannot {verb} a {standing.status} memory{instead}")
+    if memory.claim.trust == "tool" and verb in ("pin", "correct"):
+        raise InvalidInputError(f"memory_id: cannot {verb} outside text; `remember` it to adopt it")
+
+
+def _anchors(memory: History) -> tuple[Anchor, ...]:
+    return tuple(claim.anchor(origin.id) for origin, claim in memory.sayings[:_MAX_ANCHORS])

@@ -1,0 +1,33 @@
+"""A user's own checks, run against a generation."""
+
+from collections.abc import Iterator
+
+from rehear import calls
+from rehear.checks import Check, Evaluation, Verdict
+from rehear.operations.recalling import briefed
+from rehear.operations.work import Work
+from rehear_projections.results import Brief
+from rehear_streams.errors import InvalidInputError
+
+
+def evaluate(work: Work, call: calls.EvaluateCall) -> Evaluation:
+    """Its briefs reach no agent, so they are not recorded as served."""
+    spaces = list(dict.fromkeys(check.space for check in call.checks))
+    if call.within is not None and not set(spaces) <= set(call.within):
+        raise InvalidInputError("checks: one names a space that is not this key's")
+    work = work.under(call.generation).allowing(None)
+    work.settle_all(spaces)
+    verdicts = []
+    for check in call.checks:
+        question = check.model_dump(include={"space", "query", "budget", "speaker", "as_of"})
+        brief, _ = briefed(work, calls.BriefCall(**question))
+        verdicts.append(Verdict(check=check, faults=list(_faults(check, brief)), brief=brief.text))
+    return Evaluation(generation=work.generation.number, verdicts=verdicts)
+
+
+def _faults(check: Check, brief: Brief) -> Iterator[str]:
+    text = brief.text.casefold()
+    yield from (f"lacks {wanted!r}" for wanted in check.has if wanted.casefold() not in text)
+    yield from (f"has {barred!r}" for barred in check.lacks if barred.casefold() in text)
+    if check.found is not None and brief.found != check.found:
+        yield "something is known" if brief.found else "nothing is known"

@@ -1,0 +1,100 @@
+"""Briefs, searches and lists of memories."""
+
+import uuid
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+
+from rehear import calls
+from rehear.operations.work import Work
+from rehear_projections.recall import reading
+from rehear_projections.recall.briefs import compose, four_bytes_each
+from rehear_projections.recall.index import SpaceIndex
+from rehear_projections.recall.ranking import Query
+from rehear_projections.recall.view import View
+from rehear_projections.results import Brief, Item, Memory
+from rehear_streams.derived import START
+from rehear_streams.errors import BehindError, ModelError
+from rehear_streams.events import BriefServed
+from rehear_streams.language.secrets import redacted
+from rehear_streams.memories import Viewpoint
+
+_QUERY_CHARACTERS = 8000
+
+
+def brief(work: Work, call: calls.BriefCall) -> Brief:
+    answer, served = briefed(work, call)
+    work.served.add(served)
+    return answer
+
+
+def briefed(work: Work, call: calls.BriefCall) -> tuple[Brief, BriefServed]:
+    """A brief, and the record that serving it would leave."""
+    behind = False
+    try:
+        work.settle(call.space, call.after)
+    except (BehindError, ModelError):
+        # A model that cannot load at all is reported below, when it meets the query.
+        behind = True
+    epoch, head = work.log.revisions.epoch(call.space), work.head(call.space)
+    asked = call.query and _asked(work, call.query)
+    query = _query(work, call.space, asked) if asked else None
+    with work.generation.recall.reading(call.space, work.deadline) as index:
+        behind |= index.position < max(head, epoch) or index.epoch != epoch
+        hits = reading.relevant(_view(work, index, call), query) if query or not asked else ()
+        text, lines, found = compose(hits, call.budget, call.counter or four_bytes_each)
+    items = [line.item() for line in lines]
+    answer = Brief(id=f"b_{uuid.uuid4().hex}", text=text, found=found, items=items, behind=behind)
+    return answer, BriefServed(
+        **call.model_dump(exclude={"after", "query"}),
+        **answer.model_dump(exclude={"items"}),
+        query=asked,
+        generation=work.generation.number,
+        epoch=epoch,
+        served_at=datetime.now(UTC),
+        memory_ids=tuple(item.memory_id for item in items if item.memory_id),
+        turn_ids=tuple(dict.fromkeys(turn for item in items for turn in item.turn_ids)),
+    )
+
+
+def search(work: Work, call: calls.SearchCall) -> list[Item]:
+    work.settle(call.space, call.after)
+    if not (query := _query(work, call.space, _asked(work, call.query))):
+        return []
+    with work.index(call.space) as index:
+        hits = reading.relevant(_view(work, index, call), query)
+        return [hit.item() for hit in islice(hits, call.limit)]
+
+
+def memories(work: Work, call: calls.MemoriesCall) -> list[Memory]:
+    with work.index(call.space, call.after) as index:
+        histories = index.memories.learned_after(call.cursor)
+        every = reading.memories(call.space, histories, _viewpoint(call))
+        return list(islice((m for m in every if call.status in (None, m.status)), call.limit))
+
+
+def fact(work: Work, call: calls.FactCall) -> Memory | None:
+    with work.index(call.space, call.after) as index:
+        values = index.memories.by_key.get(call.key, [])
+        held = reading.memories(call.space, reversed(values), _viewpoint(call))
+        return next((memory for memory in held if memory.status == "active"), None)
+
+
+def _asked(work: Work, query: str) -> str:
+    """A query is kept with its brief, so it is redacted like a turn."""
+    return redacted(query, work.generation.policy.redact)[:_QUERY_CHARACTERS]
+
+
+def _query(work: Work, space: str, text: str) -> Query | None:
+    """None for a space that was never written to, which needs no model to answer."""
+    if work.log.head("events", space) == START:
+        return None
+    return Query(text, work.generation.embedder.embed(text))
+
+
+def _view(work: Work, index: SpaceIndex, call: calls.BriefCall | calls.SearchCall) -> View:
+    return View(index, _viewpoint(call), work.generation.policy, call.speaker)
+
+
+def _viewpoint(call: calls.ReadInTime[Any]) -> Viewpoint:
+    return Viewpoint(call.as_of, call.known_at, datetime.now(UTC))
