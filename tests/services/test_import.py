@@ -5,13 +5,14 @@ from datetime import UTC, datetime
 import pytest
 
 from rehear import InvalidInputError
-from rehear.importers.turn_lines import MAX_LINE_BYTES, read_turns
+from rehear.importers import json_records
+from rehear.importers.turn_lines import read_turns
 
 CLEAN = '{"space": "a", "id": "1", "text": "Je vis à Nîmes."}\n{"id": "2", "text": "Hi."}\n'
 
 
 def read(content):
-    return [line.content for line in read_turns(io.BytesIO(content), "default", "file")]
+    return [line.content for line in read_turns(io.BytesIO(content), "default")]
 
 
 @pytest.mark.parametrize(
@@ -58,12 +59,13 @@ def test_a_time_may_be_spelled_in_other_ways(at):
         (b'{"text": "cut of', "not valid JSON"),
         (b'["text"]', "one JSON object"),
         (b'{"text": "caf\xe9"}', "not UTF-8"),
-        (b"[" * 100_000, "nested too deeply"),
-        (b'{"text": "' + b"x" * (2 * MAX_LINE_BYTES) + b'"}', "over the limit"),
+        (b"[" * 100_000 + b"]", "nested too deeply"),
+        (b'{"text": "' + b"x" * 400_000 + b'"}', "over the limit"),
     ],
     ids=range(5),
 )
-def test_a_bad_line_names_its_cause_and_spoils_no_other(line, cause):
+def test_a_bad_line_names_its_cause_and_spoils_no_other(line, cause, monkeypatch):
+    monkeypatch.setattr(json_records, "MAX_RECORD_BYTES", 200_000)
     bad, good = read(line + b'\n{"text": "Hi."}')
 
     assert cause in str(bad)
@@ -96,7 +98,30 @@ def test_a_mended_file_imports_again_without_doubles(rehear, tmp_path):
 
     summary = rehear.json("import", file, "--space", "a")
 
-    assert summary == {"added": 1, "already_recorded": 2, "conflicts": 0, "refused": 0}
+    assert summary == {
+        "files": {"turns": 1},
+        "added": 1,
+        "already_recorded": 2,
+        "conflicts": 0,
+        "refused": 0,
+        "skipped": {},
+        "changed": {},
+    }
+
+
+def test_lines_without_ids_keep_them_when_the_file_is_saved_otherwise():
+    clean = b'{"text": "Yes.", "at": 1772442000}\n{"text": "Yes.", "at": 1772442000}\n'
+    saved = b'\n{"at":"2026-03-02T09:00Z","text":"Yes."}\r\n' * 2
+
+    assert len({turn.id for turn in read(clean)}) == 2
+    assert [turn.id for turn in read(saved)] == [turn.id for turn in read(clean)]
+
+
+def test_an_oversized_turn_is_split():
+    turns = read(json.dumps({"id": "t", "role": "tool", "text": "word " * 300_000}).encode())
+
+    assert [(turn.id, turn.role) for turn in turns] == [("t", "tool"), ("t~2", "tool")]
+    assert "".join(turn.text for turn in turns) == "word " * 300_000
 
 
 def test_an_import_reads_standard_input_and_counts_conflicts(rehear):

@@ -1,15 +1,17 @@
 """Claude Code's transcripts, a line at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rehear.importers import blocks
+from rehear.importers.entries import Entry, Record, entries
 from rehear.importers.pieces import Piece, Skipped, as_turns
 from rehear.importers.sources import Calls
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.events import Turn
 
 _AGENT = "agent:claude-code"
+_MARKS = frozenset({"sessionId", "parentUuid", "leafUuid", "isSidechain", "isSnapshotUpdate"})
 
 
 def turns_of(line: object, space: str, calls: Calls) -> list[Turn]:
@@ -19,6 +21,18 @@ def turns_of(line: object, space: str, calls: Calls) -> list[Turn]:
     Ids come from the line's uuid, which a resumed or forked session keeps.
     """
     return [found for found in read_line(line, space, calls) if isinstance(found, Turn)]
+
+
+def recognises(value: object) -> bool:
+    match value:
+        case {"type": "user" | "assistant", "message": {"content": _}}:
+            return True
+    return isinstance(value, dict) and "type" in value and not _MARKS.isdisjoint(value)
+
+
+def read(records: Iterable[Record], space: str) -> Iterator[Entry]:
+    calls: Calls = {}
+    return entries(records, lambda line: read_line(line, space, calls))
 
 
 def read_line(line: object, space: str, calls: Calls) -> Iterator[Turn | Skipped]:

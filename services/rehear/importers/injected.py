@@ -48,6 +48,8 @@ _NOTICES = {
     "Another language model started to solve this problem": Skipped.COMPACTION,
 }
 """How a text opens when the harness wrote all of it."""
+_PREAMBLES = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_REQUEST = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE)
 
 
 def own_words(text: str) -> str | Skipped:
@@ -56,6 +58,9 @@ def own_words(text: str) -> str | Skipped:
     for opening, reason in _NOTICES.items():
         if text.startswith(opening):
             return reason
+    if text.startswith(_PREAMBLES):
+        # The last heading, because a selection in the preamble can hold any words.
+        text = _REQUEST.split(text)[-1].strip()
     if not text:
         return Skipped.NO_TEXT
     if not (text := "".join(_outside_tags(text)).strip()):
@@ -84,7 +89,8 @@ def _outside_tags(text: str) -> Iterator[str]:
             never_closed.add(tag)
             continue
         yield text[kept_from : opening.start()]
-        if tag in _TYPED_TAGS and len(text[opening.end() : end].split()) >= _FEWEST_TYPED_WORDS:
-            yield text[opening.end() : end]
+        typed = text[opening.end() : end] if tag in _TYPED_TAGS else ""
+        if sum(word[0].isalpha() for word in typed.split()) >= _FEWEST_TYPED_WORDS:
+            yield typed
         kept_from = end + len(f"</{tag}>")
     yield text[kept_from:]

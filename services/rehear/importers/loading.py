@@ -1,55 +1,127 @@
-"""Recording a file's turns in batches, so that memory stays bounded."""
+"""Recording what a reader gives, in batches, so that memory stays bounded."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
 from rehear.client import Rehear
-from rehear.importers.turn_lines import Line
+from rehear.importers.entries import Entry, Stated
+from rehear.importers.pieces import Skipped
+from rehear_projections.results import Memory
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.events import Turn
 from rehear_streams.fields import Frozen
 
 _BATCH_TURNS = 1000
-_BATCH_BYTES = 4 << 20
+_BATCH_CHARACTERS = 4 << 20
 
 
 class Summary(Frozen):
+    files: dict[str, int]
+    """By format."""
     added: int
     already_recorded: int
     conflicts: int
     """Turns whose id was already recorded with different text."""
     refused: int
+    skipped: dict[str, int]
+    """By reason."""
+    changed: dict[str, int]
+    """Memories that were corrected, forgotten, pinned, unpinned or replaced."""
 
     @property
     def failed(self) -> bool:
         return self.refused > 0
 
 
-def load(memory: Rehear, lines: Iterable[Line], on_line: Callable[[Line], None]) -> Summary:
-    batch: list[Turn] = []
-    size = read = refused = duplicates = conflicts = 0
+class Tally:
+    def __init__(self) -> None:
+        self.files: Counter[str] = Counter()
+        self.skipped: Counter[str] = Counter()
+        self.changed: Counter[str] = Counter()
+        self.added = self.already_recorded = self.conflicts = self.refused = 0
 
-    def record() -> None:
-        nonlocal size, duplicates, conflicts
-        receipt = memory.record_many(batch)
-        duplicates += len(receipt.duplicates)
-        conflicts += len(receipt.conflicts)
-        batch.clear()
-        size = 0
+    def summary(self) -> Summary:
+        counts = vars(self).items()
+        return Summary.parse({k: v if type(v) is int else dict(v.most_common()) for k, v in counts})
 
-    for line in lines:
-        on_line(line)
-        if isinstance(line.content, InvalidInputError):
-            refused += 1
-            continue
-        batch.append(line.content)
-        read += 1
-        size += line.size
-        if len(batch) == _BATCH_TURNS or size > _BATCH_BYTES:
-            record()
-    record()
-    return Summary(
-        added=read - duplicates - conflicts,
-        already_recorded=duplicates,
-        conflicts=conflicts,
-        refused=refused,
-    )
+
+class Loader:
+    """`on_entry` sees each entry, and each refusal that comes of keeping one."""
+
+    def __init__(self, memory: Rehear, on_entry: Callable[[Entry], None]) -> None:
+        self.memory, self.tally, self._on_entry = memory, Tally(), on_entry
+        self._batch: list[Turn] = []
+        self._characters = 0
+        self._versions: dict[str, dict[str, dict[int, Memory]]] = {}
+
+    def take(self, entry: Entry) -> None:
+        self._on_entry(entry)
+        match entry.content:
+            case InvalidInputError():
+                self.tally.refused += 1
+            case Skipped() as reason:
+                self.tally.skipped[reason.value] += 1
+            case Turn() as turn:
+                self._batch.append(turn)
+                self._characters += len(turn.text) + len(str(turn.metadata))
+                if len(self._batch) == _BATCH_TURNS or self._characters > _BATCH_CHARACTERS:
+                    self.flush()
+            case Stated() as stated:
+                self.flush()
+                try:
+                    self._remember(stated)
+                except InvalidInputError as error:
+                    self.take(Entry(entry.place, error))
+
+    def flush(self) -> None:
+        batch, self._batch, self._characters = self._batch, [], 0
+        if batch:
+            receipt = self.memory.record_many(batch)
+            self.tally.already_recorded += len(receipt.duplicates)
+            self.tally.conflicts += len(receipt.conflicts)
+            self.tally.added += len(batch) - len(receipt.duplicates) - len(receipt.conflicts)
+
+    def _remember(self, stated: Stated) -> None:
+        turn, statement = stated
+        name, version = _versioned(turn.id or "")
+        known = self._known(turn.space)[name]
+        if version in known:
+            # The log knows whether the words are the same, which a merged memory does not show.
+            self._batch.append(turn)
+        elif any(other > version for other in known):
+            self.tally.skipped[Skipped.RETIRED.value] += 1
+        else:
+            kept = self.memory.remember(
+                **dict(turn), key=statement.key, pin=statement.pinned, expires=statement.expires
+            )
+            self.tally.added += 1
+            self._retire(name, [old for old in known.values() if old.id != kept.id])
+            known[version] = kept
+
+    def _retire(self, name: str, earlier: list[Memory]) -> None:
+        """The other tool rewrote its memory. What someone also said here stands."""
+        for old in earlier:
+            if old.status == "active" and {_versioned(t)[0] for t in old.turn_ids} == {name}:
+                self.memory.forget(old.space, old.id)
+                self.tally.changed["replaced"] += 1
+
+    def _known(self, space: str) -> dict[str, dict[int, Memory]]:
+        if space not in self._versions:
+            known = self._versions[space] = defaultdict(dict)
+            for memory in self.memory.memories(space, status=None):
+                for name, version in map(_versioned, memory.turn_ids):
+                    known[name][version] = memory
+        return self._versions[space]
+
+
+def _versioned(turn_id: str) -> tuple[str, int]:
+    name, _, version = turn_id.rpartition("@")
+    return (name, int(version)) if name and version.isdecimal() else (turn_id, 0)
+
+
+def load(memory: Rehear, entries: Iterable[Entry], on_entry: Callable[[Entry], None]) -> Summary:
+    loader = Loader(memory, on_entry)
+    for entry in entries:
+        loader.take(entry)
+    loader.flush()
+    return loader.tally.summary()

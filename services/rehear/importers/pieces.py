@@ -1,5 +1,7 @@
 """What every reader finds in a message, and how it becomes turns."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
@@ -18,15 +20,16 @@ class Skipped(StrEnum):
 
     BOOKKEEPING = "bookkeeping"
     BRANCH = "abandoned branch"
-    BRIEF = "Rehear's own brief"
+    BRIEF = "Rehear's own brief or export"
     CALL = "tool call"
     COMPACTION = "compaction summary"
     INJECTED = "injected context"
     NO_TEXT = "no text"
     REASONING = "reasoning"
-    RETIRED = "retired memory"
+    RETIRED = "retired or outdated memory"
     SYSTEM = "system prompt"
-    UNKNOWN_FILE = "file in no known format"
+    OTHER_FILE = "file that is no transcript"
+    GONE = "memory that the space no longer has"
 
 
 class Piece(NamedTuple):
@@ -52,6 +55,11 @@ def as_turns(
             turn_id = f"{message_id}#{piece.part}" if piece.part else message_id
             own = {"space": space, "role": piece.role, "source": piece.source}
             yield from split({**fields, **own, "id": turn_id, "text": text})
+
+
+def derived_id(*place: object) -> str:
+    """For what has no id of its own. `place` has where its words stand, not only the words."""
+    return hashlib.blake2b(json.dumps(place, default=str).encode(), digest_size=10).hexdigest()
 
 
 def well_formed(text: str) -> str:

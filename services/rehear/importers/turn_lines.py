@@ -1,59 +1,46 @@
-"""The turn format as JSON Lines, read a line at a time."""
+"""Rehear's own turn format, as JSON Lines."""
 
-import codecs
-import hashlib
-import json
-from collections.abc import Iterator
-from typing import IO, NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import IO
 
+from rehear.importers import json_records
+from rehear.importers.entries import Entry, Record, entries
+from rehear.importers.pieces import derived_id, split, well_formed
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.events import Turn
 
-MAX_LINE_BYTES = 8 << 20
-"""Room for 1 MiB of text in which every character is escaped."""
+Line = Entry
 
 
-class Line(NamedTuple):
-    number: int
-    size: int
-    content: Turn | InvalidInputError
+def read_turns(file: IO[bytes], space: str | None, _name: str = "") -> Iterator[Entry]:
+    return read(json_records.records(file), space)
 
 
-def read_turns(file: IO[bytes], space: str | None, name: str) -> Iterator[Line]:
-    """Each line's turn, or what is wrong with it. `space` is for lines that name none."""
-    for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
-        if number == 1 and raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise InvalidInputError("the file is UTF-16; save it as UTF-8")
-        size = len(raw)
-        if size > MAX_LINE_BYTES:
-            while raw and not raw.endswith(b"\n"):
-                size += len(raw := file.readline(MAX_LINE_BYTES))
-            yield Line(number, size, InvalidInputError("text: the line is over the limit of 8 MiB"))
-        elif raw := raw.removeprefix(codecs.BOM_UTF8).strip():
-            try:
-                yield Line(number, size, _turn(raw, space, f"{name}\n{number}"))
-            except InvalidInputError as error:
-                yield Line(number, size, error)
+def recognises(value: object) -> bool:
+    return (
+        isinstance(value, dict) and "content" not in value and ("text" in value or "space" in value)
+    )
 
 
-def _turn(raw: bytes, space: str | None, place: str) -> Turn:
-    try:
-        fields = json.loads(raw.decode())
-    except UnicodeDecodeError:
-        raise InvalidInputError("the line is not UTF-8; save the file as UTF-8") from None
-    except json.JSONDecodeError as error:
-        raise InvalidInputError(
-            f"not valid JSON ({error.msg}, column {error.colno}); "
-            "each line must be one whole object"
-        ) from None
-    except (RecursionError, ValueError):
-        raise InvalidInputError("the JSON is nested too deeply, or has too long a number") from None
+def read(records: Iterable[Record], space: str | None) -> Iterator[Entry]:
+    """`space` is for lines that name none."""
+    for number, record in enumerate(records):
+        yield from entries([record], partial(_turns, space=space, number=number))
+
+
+def _turns(fields: object, space: str | None, number: int) -> Iterator[Turn]:
     if not isinstance(fields, dict):
         raise InvalidInputError("the line must be one JSON object, with space and text")
     if space and fields.get("space") is None:
         fields["space"] = space
-    if fields.get("id") in (None, ""):
-        # The same line of the same file gets the same id, so that an import can be run again.
-        salt = hashlib.blake2b(place.encode(errors="surrogateescape")).digest()
-        fields["id"] = "t_" + hashlib.blake2b(raw, key=salt, digest_size=16).hexdigest()
-    return Turn.parse(fields)
+    text = fields.get("text")
+    if not isinstance(text, str) or not text.strip():
+        yield Turn.parse(fields)
+        return
+    # The other fields are checked apart from the text, which may be too long for one turn.
+    turn = Turn.parse({**fields, "text": "."})
+    when = turn.at and turn.at.timestamp()
+    place = (number, turn.space, turn.session, turn.role, turn.speaker, when)
+    turn_id = turn.id or f"t_{derived_id(*place, text)}"
+    yield from split({**fields, "id": turn_id, "text": well_formed(text)})

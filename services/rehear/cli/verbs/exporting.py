@@ -1,0 +1,80 @@
+"""`rehear export`."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rehear.cli.command import verb
+from rehear.client import Rehear
+
+_BY_SUFFIX = {".md": "markdown", ".jsonl": "log"}
+
+
+def _summary(written: dict[str, Any]) -> str:
+    return f"Wrote {written['bytes']} bytes of {written['format']} to {written['path']}."
+
+
+@verb("export", _summary)
+@click.argument("path", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--space", "-s", envvar="REHEAR_SPACE", help="Whose memory. A log needs none.")
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["yaml", "markdown", "log"]),
+    help="[default: markdown for a .md PATH, log for .jsonl, otherwise yaml]",
+)
+def export(
+    memory: Rehear, path: Path | None, space: str | None, format_: str | None
+) -> dict[str, Any]:
+    """Write memories as YAML to edit, as Markdown for AGENTS.md, or as the log, for a backup.
+
+    Without PATH it writes to standard output. In a Markdown file, only Rehear's part is replaced.
+    """
+    format_ = format_ or _BY_SUFFIX.get(path.suffix.lower() if path else "", "yaml")
+    lines = _lines(memory, space, format_)
+    if path is None or str(path) == "-":
+        sys.stdout.buffer.writelines(line.encode() for line in lines)
+        sys.stdout.buffer.flush()
+        raise click.exceptions.Exit
+    try:
+        if format_ == "markdown" and path.is_file():
+            from rehear.exporters import markdown
+
+            lines = [markdown.placed_in(path.read_bytes(), "".join(lines))]
+        return {"path": str(path), "format": format_, "bytes": _write(path, lines)}
+    except OSError as error:
+        raise click.ClickException(f"cannot write {path}: {error.strerror}") from None
+
+
+def _lines(memory: Rehear, space: str | None, format_: str) -> Iterable[str]:
+    from rehear.exporters import editable, markdown
+
+    if not space:
+        raise click.UsageError("Missing option '--space'.")
+    every = list(memory.memories(space, status=None))
+    return markdown.lines(every) if format_ == "markdown" else editable.lines(space, every)
+
+
+def _write(path: Path, lines: Iterable[str]) -> int:
+    """A failed export must not cost the last good one. A new file is for its owner alone."""
+    if path.exists() and not path.is_file():
+        raise click.UsageError("PATH must be an ordinary file; leave it out for standard output")
+    path = path.resolve()  # CLAUDE.md is often a link to AGENTS.md.
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            size = sum(file.write(line.encode()) for line in lines)
+            file.flush()
+            os.fsync(descriptor)
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    return size

@@ -1,0 +1,161 @@
+"""An import: each file at a path is recognised, read and kept."""
+
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from rehear.client import Rehear
+from rehear.importers import (
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    edits,
+    instructions,
+    mem0,
+    messages,
+    plur,
+    turn_lines,
+    walking,
+)
+from rehear.importers.entries import Entry
+from rehear.importers.formats import Format
+from rehear.importers.json_records import records
+from rehear.importers.loading import Loader, Summary
+from rehear.importers.pieces import Skipped
+from rehear.importers.recognising import INSTRUCTION_FILE, recognised
+from rehear.importers.walking import Found
+from rehear_streams.errors import InvalidInputError
+
+_CONVERSATIONS = {
+    Format.CHATGPT: chatgpt.read,
+    Format.CLAUDE_AI: claude_ai.read,
+    Format.CLAUDE_CODE: claude_code.read,
+    Format.CODEX: codex.read,
+    Format.MESSAGES: messages.read,
+}
+_EXPORTS = (Format.CHATGPT, Format.CLAUDE_AI)
+_TRANSCRIPTS = (Format.CLAUDE_CODE, Format.CODEX)
+_ONLY_WHEN_NAMED = (Format.YAML, Format.LOG)
+_SPOOLED_BYTES = 16 << 20
+
+
+def read(file: IO[bytes], format_: Format, space: str | None, name: str) -> Iterator[Entry]:
+    """What a file of turns, conversations or memories holds. Nothing is kept."""
+    if format_ is Format.TURNS:
+        return turn_lines.read(records(file), space)
+    if format_ is Format.MEM0:
+        return mem0.read(records(file), space)
+    if not space:
+        raise InvalidInputError(f"a file in the {format_} format names no space; give --space")
+    if format_ is Format.PLUR:
+        return plur.read(file, space)
+    if format_ is Format.INSTRUCTIONS:
+        return instructions.read(file, space, PurePosixPath(name).name)
+    return _CONVERSATIONS[format_](records(file), space)
+
+
+class Import:
+    """`on_fault` is told each refusal, and `on_progress` the bytes read of the current file."""
+
+    def __init__(
+        self,
+        memory: Rehear,
+        space: str | None,
+        format_: Format | None,
+        on_fault: Callable[[str], None],
+        on_progress: Callable[[int, int], None],
+    ) -> None:
+        self._space, self._format = space, format_
+        self._on_fault, self._on_progress = on_fault, on_progress
+        self._loader = Loader(memory, self._tell)
+        self._within = ""
+
+    def of_folder(self, folder: Path) -> Summary:
+        self._each(walking.in_folder(folder))
+        return self._finished()
+
+    def of_file(self, file: IO[bytes], name: str) -> Summary:
+        with ExitStack() as stack:
+            if not file.seekable():  # Recognising a file reads its start twice.
+                copy = stack.enter_context(tempfile.SpooledTemporaryFile(_SPOOLED_BYTES))
+                shutil.copyfileobj(file, copy)
+                file = copy
+            self._keep(file, Found(name, file.seek(0, 2), lambda: file, "named"))
+        return self._finished()
+
+    def _finished(self) -> Summary:
+        self._loader.flush()
+        tally = self._loader.tally
+        if not tally.files and not tally.refused:
+            raise InvalidInputError(
+                "it holds no export or transcript; name a file in it, or give --format"
+            )
+        return tally.summary()
+
+    def _each(self, files: list[Found]) -> None:
+        outer = self._within
+        for found in files:
+            self._within = f"{outer}{found.name}: "
+            try:
+                if self._may_hold_any(found):
+                    with found.open() as file:
+                        self._keep(file, found)
+                else:
+                    self._loader.take(Entry("", Skipped.OTHER_FILE))
+            except InvalidInputError as error:
+                self._loader.take(Entry("", error))
+            except OSError as error:
+                self._loader.take(Entry("", InvalidInputError(f"unreadable: {error.strerror}")))
+        self._within = outer
+
+    def _may_hold_any(self, found: Found) -> bool:
+        """By its name alone, so that thousands of pictures are not opened."""
+        if found.standing == "enclosed":
+            return False
+        if found.name.endswith((".md", ".txt")):
+            return bool(INSTRUCTION_FILE.search(found.name))
+        return found.name.endswith((".json", ".jsonl", ".yaml", ".yml", ".zip"))
+
+    def _keep(self, file: IO[bytes], found: Found) -> None:
+        if found.standing in ("named", "listed") and walking.is_zip(file):
+            with walking.in_zip(file) as members:
+                self._each(members)
+        elif not (format_ := self._format_of(file, found)):
+            self._loader.take(Entry("", Skipped.OTHER_FILE))
+        else:
+            if format_ is Format.YAML:
+                edits.apply(file, self._space, self._loader)
+            else:
+                for entry in read(file, format_, self._space, found.name):
+                    self._loader.take(entry)
+                    self._on_progress(file.tell(), found.size)
+            self._loader.tally.files[format_.value] += 1
+
+    def _format_of(self, file: IO[bytes], found: Found) -> Format | None:
+        if found.standing == "named":
+            if format_ := self._format or recognised(file, found.name):
+                return format_
+            raise InvalidInputError(
+                f"the file is in no known format; if it is one of {', '.join(Format)}, "
+                "give --format"
+            )
+        by_name: tuple[Format, ...] = _EXPORTS if walking.is_exported(found.name) else ()
+        by_name += _TRANSCRIPTS if found.name.endswith(".jsonl") else ()
+        # Deeper in a folder lie files that tools fetched, which must not pass for the user's words.
+        if not (by_name or self._format or found.standing == "listed"):
+            return None
+        format_ = recognised(file, found.name)
+        if format_ in _ONLY_WHEN_NAMED or (self._format and format_ is not self._format):
+            return None
+        if format_ is Format.INSTRUCTIONS and not INSTRUCTION_FILE.search(found.name):
+            return None
+        return format_ if format_ in by_name or self._format or found.standing == "listed" else None
+
+    def _tell(self, entry: Entry) -> None:
+        if isinstance(entry.content, InvalidInputError):
+            place = f"{entry.place}: " if entry.place else ""
+            self._on_fault(f"{self._within}{place}{entry.content}")

@@ -1,0 +1,62 @@
+"""mem0's memories, as `get_all` returns them."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from pydantic import ConfigDict
+
+from rehear.importers.entries import Entry, Record, Stated, an_object, entries, members
+from rehear_streams.errors import InvalidInputError
+from rehear_streams.events import Statement, Turn
+from rehear_streams.fields import Frozen, Metadata, Moment, Name, Text
+
+_HOLDERS = ("results", "memories")
+
+
+class _Memory(Frozen):
+    model_config = ConfigDict(extra="ignore")
+
+    id: Name
+    memory: Text
+    role: Name | None = None
+    user_id: Name | None = None
+    agent_id: Name | None = None
+    run_id: Name | None = None
+    created_at: Moment | None = None
+    updated_at: Moment | None = None
+    expiration_date: Moment | None = None
+    metadata: Metadata | None = None
+
+
+def recognises(value: object) -> bool:
+    match value:
+        case {"results": [{"memory": _}, *_]} | {"memories": [{"memory": _}, *_]}:
+            return True
+        case {"results": []} | {"id": _, "memory": _}:
+            return True
+    return False
+
+
+def read(records: Iterable[Record], space: str | None) -> Iterator[Entry]:
+    """Without `space`, each user's memories go to a space of that name."""
+    return entries(members(records, *_HOLDERS), partial(_stated, space))
+
+
+def _stated(space: str | None, value: object) -> Iterator[Stated]:
+    given = {k: v for k, v in an_object(value, "a memory").items() if v != "" or k == "memory"}
+    memory = _Memory.parse(given)
+    if not (space := space or memory.user_id or memory.agent_id):
+        raise InvalidInputError("user_id: the memory has none; give --space")
+    at = memory.updated_at or memory.created_at
+    turn = Turn(
+        space=space,
+        text=memory.memory,
+        id=f"mem0:{memory.id}@{max(0, int(at.timestamp())) if at else 0}",
+        session=memory.run_id,
+        role="assistant" if memory.role == "assistant" else "user",
+        speaker=memory.user_id,
+        at=at,
+        source="import:mem0",
+        metadata=memory.metadata or {},
+    )
+    yield Stated(turn, Statement(expires=memory.expiration_date))

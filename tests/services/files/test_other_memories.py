@@ -1,0 +1,104 @@
+import json
+
+import pytest
+
+from rehear import InvalidInputError
+from rehear.importers.pieces import Skipped
+from services.files.samples import Reading
+
+ENGRAMS = """\
+engrams:
+  - id: ENG-1
+    pinned: true
+    statement: >-
+      Smoke the hive
+      before opening it.
+    temporal: {learned_at: 2026-03-01, valid_until: 2036-03-01}
+  - {id: ENG-2, status: retired, statement: Open it at night.}
+  - {id: ENG-3, statement: no, pack: starter, rationale: null}
+  - {id: ENG-4}
+"""
+AGENTS = """\
+---
+globs: "*.py"
+---
+# Apiary
+
+@docs/more.md
+
+Weigh every hive
+on Sundays.
+
+<!-- a note to self -->
+
+## Safety
+
+Never:
+
+- open a hive in rain
+- work alone
+  - unless it is urgent
+
+Check the smoker like this:
+
+```sh
+# not a heading
+smoker --test
+```
+"""
+
+
+def test_engrams_keep_their_pins_and_times_and_the_retired_stay_out():
+    read = Reading(ENGRAMS)
+
+    assert read.said == [
+        ("user", "import:plur", "Smoke the hive before opening it."),
+        ("user", "import:plur/starter", "no"),
+    ]
+    turn, statement = read.stated[0]
+    assert (turn.at.year, statement.expires.year, statement.pinned) == (2026, 2036, True)
+    assert read.skipped == {Skipped.RETIRED: 1}
+    assert read.faults == ["engram 4: statement: Field required"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("engrams: " + "[" * 100, "nested deeper than 64"),
+        ("engrams:\n\t- id: 1\n", "line 2: not valid YAML"),
+        ("engrams: 7\n", "must list them"),
+    ],
+    ids=range(3),
+)
+def test_bad_yaml_names_its_cause(content, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        Reading(content)
+
+
+def test_each_instruction_carries_the_words_that_it_stands_under():
+    assert [turn.text for turn in Reading(AGENTS, name="AGENTS.md").turns] == [
+        "Weigh every hive on Sundays.",
+        "Safety: Never: open a hive in rain",
+        "Safety: Never: work alone\n  - unless it is urgent",
+        "Safety: Check the smoker like this:\n```sh\n# not a heading\nsmoker --test\n```",
+    ]
+
+
+def test_an_instruction_keeps_its_id_when_the_file_is_renamed_and_added_to():
+    before = Reading(AGENTS, name="AGENTS.md").turns
+    after = Reading(AGENTS.replace("Weigh", "Wear a veil.\n\nWeigh"), name="CLAUDE.md").turns
+
+    assert [turn.id for turn in after[1:]] == [turn.id for turn in before]
+    assert {turn.source for turn in after} == {"file:CLAUDE.md"}
+
+
+def test_without_a_space_each_mem0_user_gets_their_own():
+    memories = [
+        {"id": n, "memory": "Likes tea", "user_id": who}
+        for n, who in enumerate(["ana", "bo", None])
+    ]
+
+    read = Reading(json.dumps(memories), space=None)
+
+    assert [turn.space for turn in read.turns] == ["ana", "bo"]
+    assert read.faults == ["item 3: user_id: the memory has none; give --space"]
