@@ -47,6 +47,7 @@ _LASTING_NEED = cues.phrases(
 _DENIES_A_HABIT = cues.phrases(
     r"do not (\w+ly )?(like|have|want|own|live|enjoy|eat|(drink|smoke|drive|work)( \S+)?$)"
 )
+_RELATIVE = cues.phrases(r"(which|who|where(?! (is|are|do|does|can|should)\b)) \S+")
 _RUN_ON = regex.compile(r" (?:i|we) .*")
 _BEFORE_COMMAND = cues.phrases(
     r"""
@@ -68,14 +69,31 @@ _FOLLOWS_SUBJECT = FINITE | {"due", "number"}
 _SUBJECT_LENGTH = 5
 
 
-def parts_of(sentence: Sentence) -> list[Part]:
+def _by_word_order(sentence: Sentence) -> list[Part]:
     parts: list[Part] = []
     for clause in sentence.clauses:
         # In "Rob and Dee are coming", "and" ties two nouns and not two clauses.
         is_noun = parts and parts[-1].act is Act.FRAGMENT and parts[-1].clause.joint != "and"
         ties_nouns = is_noun and clause.joint == "and" and clause.words[:1] not in (["i"], ["we"])
         full = sentence.stretch(parts.pop().clause, clause) if ties_nouns else clause
-        parts.append(Part(full, act_of(full)))
+        if clause.joint == ":" and parts and _is_label(parts[-1].clause):
+            parts[-1] = Part(parts[-1].clause, Act.FRAGMENT)
+        is_relative = clause.joint == "," and _RELATIVE.match(full.said) and "?" not in full.own
+        parts.append(Part(full, Act.STATEMENT if is_relative else act_of(full)))
+    return parts
+
+
+def _is_label(clause: Clause) -> bool:
+    """The "phone" of "phone: 555 0101" is no command, but "translate:" is one."""
+    return (
+        0 < len(clause.words) <= 2
+        and clause.words[0] not in vocabulary.FETCHING_VERBS
+        and not cues.REMINDER.match(clause.core)
+    )
+
+
+def parts_of(sentence: Sentence) -> list[Part]:
+    parts = _by_word_order(sentence)
     if not parts or not _ENDS_IN_QUESTION.search(sentence.own):
         return parts
     if any(act in ASKING or cues.TELLING.search(clause.said) for clause, act in parts):
@@ -137,6 +155,8 @@ def command(clause: Clause) -> list[str]:
 def _opens_with_verb(words: list[str]) -> bool:
     first, second = words[0], "".join(words[1:2])
     if first in vocabulary.LIVING_VERBS and second in ("at", "as", "for", "in", "from", "a", "an"):
+        return False
+    if second == "of":
         return False
     if first == "do":
         return second in _OPENS_OBJECT

@@ -48,15 +48,16 @@ _EVASION = cues.phrases(
     let me|rather not|good question|whatever|never mind|skip
     """
 )
+_GOES_ON = lexicon.word_set("continue stop help skip cancel guess explain repeat proceed")
 _STANDS_IN = lexicon.word_set("it its that they he she")
 
 
 def short_answer(
     answer: Sentence, earlier: Sequence[Sentence], source: TurnRecorded
 ) -> Finding | None:
-    """`earlier` holds the sentences of `source`, the turn just before."""
+    """`earlier` holds the sentences of `source`, the other party's last turn."""
     asked = next(filter(_asks, reversed(earlier[-3:])), None)
-    if not asked or "?" in answer.own or source.origin.role == "tool":
+    if not asked or "?" in answer.own:
         return None
     if other_languages.is_foreign(asked.own):
         is_short = len(terms(answer.own)) <= _SHORT_FOREIGN_ANSWER
@@ -68,7 +69,10 @@ def short_answer(
     if not (picks or _needs_its_question(answer, asked)):
         return None
     is_bare = not content(answer.said) and not answer.is_specific
-    return leaning(answer, asked, source, _kind_asked_for(asked), 0.55 if is_bare else 0.7)
+    # "And how often?" is read with the question that it follows.
+    first = next((s for s in earlier[-3:] if s.end + 1 == asked.start and _asks(s)), asked)
+    quoted = Clause(first.start, asked.end, "") if asked.said.startswith("and ") else asked
+    return leaning(answer, quoted, source, _kind_asked_for(asked), 0.55 if is_bare else 0.7)
 
 
 def _asks(sentence: Sentence) -> bool:
@@ -83,6 +87,8 @@ def _picks(answer: Clause, asked: Clause) -> bool:
 
 
 def _kind_asked_for(asked: Clause) -> Kind:
+    if asked.core.startswith(("should we", "shall we")):
+        return "decision"
     if cues.PREFERENCE.search(asked.said.replace("you ", "i ")):
         return "preference"
     return "convention" if _ASKS_FOR_RULE.search(asked.said) else "fact"
@@ -112,10 +118,12 @@ def _needs_its_question(sentence: Sentence, asked: Clause) -> bool:
     first, act = parts[0]
     if act in (Act.QUESTION, Act.REQUEST) or len(first.words) > _SHORT_ANSWER:
         return False
+    if is_open and len(first.words) == 1 and act is Act.COMMAND:
+        return first.core not in _GOES_ON
     if not content(first.core):
         return says_yes_or_no or (not is_polar and bool(_SMALL_VALUE.fullmatch(first.core)))
     if act is Act.COMMAND:
-        return says_yes_or_no or len(first.words) == 1 or bool(_ASKS_FOR_RULE.search(asked.said))
+        return says_yes_or_no or bool(_ASKS_FOR_RULE.search(asked.said))
     return _is_elliptical(first, act)
 
 

@@ -35,8 +35,8 @@ _PROPOSAL = cues.phrases(
     i (would )?(\w+ly )?(suggest|recommend|propose|advise)|my (suggestion|recommendation|advice)
     i would (use|go|keep|pick|switch|move)|(we|you) (could|should|can)|(shall|should|can) (i|we)
     (want|like) me to|how about|what about|why not|let us
-    (best|better|simplest|safest) (option|approach|bet|choice|to)|one option|^tip|^option \w+
-    would you like to
+    (best|better|simplest|safest) (option|approach|bet|choice|fix|way|to)|^i can|one option|^tip
+    ^option \w+|would you like to
     """
 )
 # "Shall I run it?" offers an errand, unless its verb settles how things will be.
@@ -49,6 +49,7 @@ _SETTLES = cues.phrases(
     """
 )
 _ORDINAL = cues.phrases(r"(?<=the )(first|second|third|last|former|latter)|(?<=option )[123abc]")
+_RULE = cues.phrases(rf"always|never|whenever|(every|each) time|{cues.FROM_NOW_ON.pattern}")
 _PLACES = {"last": -1} | {
     word: place
     for place, listing in enumerate(("first former 1 a", "second latter 2 b", "third 3 c"))
@@ -77,7 +78,8 @@ def _points_back(clause: Clause) -> bool:
 
 
 def _reading(assent: Sentence, proposal: Sentence) -> tuple[Kind, float]:
-    if cues.STANDING.search(assent.said) or cues.STANDING.search(proposal.said):
+    is_habit = command(proposal) and cues.STANDING.search(proposal.said)
+    if is_habit or cues.STANDING.search(assent.said) or _RULE.search(proposal.said):
         return "instruction", 0.8
     if "remember" in assent.words:
         return "fact", 0.8
@@ -98,6 +100,7 @@ def _from_tool(earlier: Sequence[Sentence], before: Sequence[TurnRecorded]) -> S
 def _chosen(assent: Clause, earlier: Sequence[Sentence], points: bool) -> Sentence | None:
     items = [sentence for sentence in earlier if sentence.is_item and sentence.opens_line]
     proposals = [s for s in earlier if _proposes(s)]
+    proposals = [s for s in proposals if not _seeks_consent(s)] or proposals
     if ordinal := _ORDINAL.search(assent.said):
         options = items or proposals
         place = _PLACES[ordinal[0]]
@@ -108,7 +111,9 @@ def _chosen(assent: Clause, earlier: Sequence[Sentence], points: bool) -> Senten
             s for s in earlier if s in (*proposals, *items) and named & set(map(stem, s.words))
         ]
     elif not proposals and len(earlier) <= 2:
-        proposals = [s for s in earlier if command(s) and content(s.core)[1:]]
+        proposals = [
+            s for s in earlier if content(s.core)[1:] and (command(s) or "would" in s.words)
+        ]
     return proposals[0] if len(proposals) == 1 and not _offers_a_choice(proposals[0]) else None
 
 
@@ -118,11 +123,17 @@ def _offered(assent: Clause, earlier: Sequence[Sentence]) -> Sentence | None:
     if not (is_plain_yes and earlier and earlier[-1].own.endswith("?")):
         return None
     asked = earlier[-1]
-    if _proposes(asked):
-        return None if _offers_a_choice(asked) else asked
     proposals = [sentence for sentence in earlier[-3:-1] if _proposes(sentence)]
-    seeks_consent = len(content(asked.core)) <= 1 and "else" not in asked.words
-    return proposals[0] if seeks_consent and len(proposals) == 1 else None
+    if _seeks_consent(asked) and len(proposals) == 1:
+        return proposals[0]
+    return asked if _proposes(asked) and not _offers_a_choice(asked) else None
+
+
+def _seeks_consent(clause: Clause) -> bool:
+    """Such as "Shall I set it up?", which adds nothing to the proposal before it."""
+    return (
+        clause.own.endswith("?") and len(content(clause.core)) <= 1 and "else" not in clause.words
+    )
 
 
 def _proposes(clause: Clause) -> bool:

@@ -11,6 +11,7 @@ from rehear_streams.stages.capture import cues, vocabulary
 _TOKEN = regex.compile(r"\w++(?:['./@:+-]\w++)*+")
 _CLITIC = regex.compile(r"(?:n't|'m|'re|'ve|'ll|'d)$")
 _COPULA = regex.compile(r"(?<=\w)(?<!\blet)'s(?= (?:an?|the|in|on|at|not|now|due|\d+)\b)")
+_PLUPERFECT = regex.compile(r"(?<=\w)'d(?= (?:been|had|forgotten|\w+[^e\W]ed)\b)")
 _DRAWN_OUT = regex.compile(r"(\p{L})\1{2,}$")
 _IDENTIFIER = regex.compile(r"\d|\w[./@_]\w|(?<!\S)(?:--|#)\w")
 _NAME = regex.compile(r"(?<=[\w,;:] [\"(]?)(?!I\b|OK\b|LOL\b)\p{Lu}")
@@ -45,7 +46,8 @@ _JOINT = regex.compile(
 
 def plain(text: str) -> str:
     """Lower case, without punctuation, and with contractions and chat spellings written out."""
-    tokens = _TOKEN.findall(_COPULA.sub(" is", text.lower().replace("\u2019", "'")))
+    text = _COPULA.sub(" is", text.lower().replace("\u2019", "'"))
+    tokens = _TOKEN.findall(_PLUPERFECT.sub(" had", text))
     return " ".join(vocabulary.SPELLINGS.get(token) or _written_out(token) for token in tokens)
 
 

@@ -56,6 +56,7 @@ STANCE = phrases(
     r"""
     i (\w+ly |do |just |also |do not |would |still )?(think|believe|reckon|guess|suppose|feel like
         figure|assume)( that)?
+    i would say( that)?
     i am (\w+ )?(sure|afraid|glad|happy)( that)?(?= (i|we|my|our|the|it|you|they|he|she)\b)
     i (know|agree|see|understand|hear|heard|have heard|thought)( that)?(?= (i|we|my|our|it|you|they
         he|she|what|how|why|there)\b)
@@ -118,7 +119,8 @@ WANTING = phrases(
     ((i am|we are|i was) )?(just |also |currently )?(looking|searching) for
     i am (asking|curious|trying to (find|figure|understand|remember|work out))
     i have (got )?(a|an|another|one|some) (\w+ )?(questions?|query|favou?r|request|problem$|issue$)
-    here (is|are)|(below|attached) (is|are)|i (would like|want|need) to (\S+ ){1,8}please
+    my question is|here (is|are)|(below|attached) (is|are)
+    i (would like|want|need) to (\S+ ){1,8}please
     i would like to (book|order|return|cancel|report|request|speak|make an?)
     i want an? (\S+ )?(poem|story|letter|essay|plan|joke)
     i (have )?(just )?(attached|pasted|uploaded|enclosed)
@@ -161,7 +163,7 @@ COURTESY = phrases(
     (good|best of) luck|(nice|good|great|glad|happy|pleased|lovely) (to|talking|chatting|meeting)
     see you|talk (to you|soon|later)
     no (problem|worries|rush|idea|way|thanks|wonder|doubt|kidding|need$)|what an?
-    happy (birthday|new year|holidays|\w+day)|speak (soon|later)|my (bad|mistake|pleasure)$
+    happy (birthday|new year|holidays|\w+day)|speak (soon|later)|my (bad|mistake|pleasure)$|wait$
     i (\w+ )?(appreciate|apologi[sz]e)|i am (\w+ )?sorry
     (i am |i )?(\w+ )?look(ing)? forward to (it|that|hearing)
     i (can not (wait$|complain|believe)|have no (idea|clue)|am not sure|do not know (what|how|why|if
@@ -269,7 +271,8 @@ OBLIGATION = phrases(
 VITAL = phrases(
     r"""
     allerg\w+|intoleran\w+|anaphyla\w+|diabet\w+|epilep\w+|asthma\w*|co?eliac|pregnant|medication
-    diagnosed|wheelchair|deaf|blind|\d* ?(mg|mcg)|deadline|emergency|important|critical|my name
+    diagnosed|wheelchair|deaf|blind|\d* ?(mg|mcg)|deadline|emergency|important|^remember|critical
+    my name
     """
 )
 # States that a terse speaker gives without "I am".
@@ -290,7 +293,8 @@ PASSING = phrases(
         coffee))
     ^(heading|grabbing|popping|nipping|off to|about to|running late|stepping|logging off|signing off
         going to (bed|sleep|lunch))
-    (go|going|off) to (bed|sleep)|(woke|got) up|long day|got (home|back|in)$
+    (go|going|off) to (bed|sleep)|(woke|got) up|going to go (make|get|grab|eat)
+    (sent|read|pasted) it( now)?$|long day|got (home|back|in)$
     (raining|snowing|sunny|freezing|boiling) (here|today|outside|again)
     (had|ate|having|grab|get) (\S+ ){0,4}(for )?(lunch|breakfast)(?! (at|every|on)\b)|my day
     finished (lunch|dinner|breakfast|eating)|(was|is) late again|have a headache
@@ -332,8 +336,8 @@ CONSEQUENCE = phrases(r"so|that is why|which is why|therefore|hence|as a result|
 
 YES = phrases(
     r"""
-    yes|yeah|yep|yup|yea|sure|ok|okay|correct|right|absolutely|definitely|of course|please do|i do
-    i am|i have|we do|always
+    yes|yeah|yep|yup|yea|sure|ok|okay|correct|right|absolutely|definitely|of course|please do
+    go ahead|go for it|i do|i am|i have|we do|always
     """
 )
 NO = phrases(r"no|nope|nah|never|none|not really|not yet|not any ?more|i do not|i am not|we do not")

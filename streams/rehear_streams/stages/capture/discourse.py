@@ -7,14 +7,23 @@ import regex
 from rehear_streams.language.words import stem
 from rehear_streams.stages.capture import cues
 from rehear_streams.stages.capture.acts import ASKING, Act, parts_of
-from rehear_streams.stages.capture.clauses import Clause, Sentence, content
+from rehear_streams.stages.capture.clauses import Sentence, content, is_gerund
 from rehear_streams.stages.capture.findings import QUOTE_MARK, Finding
 from rehear_streams.stages.capture.sentence import findings_in
+from rehear_streams.stages.capture.statements import is_small_talk
 
 _PERSON = regex.compile(
-    r"\b(?i:my|our) (?:(?i:new|old|best|little|big|older|younger|eldest|youngest) )?"
-    r"[\w-]++(?:(?: is)?(?: called| named)? \p{Lu}\p{Ll}++)?"
+    r"""
+      \b(?i:my|our)\ (?:(?i:new|old|best|little|big|older|younger|eldest|youngest)\ )?
+      [\w-]++ (?: (?:\ is)?(?:\ called|\ named)? \ \p{Lu}\p{Ll}++ )?
+    | \b(?:Dr|Mr|Mrs|Ms|Prof)\.?\ \p{Lu}[\w-]++
+    """,
+    regex.VERBOSE,
 )
+_HE_OR_SHE = ("he", "she", "his", "her")
+_NEW_TOPIC = cues.phrases(r"also|anyway|btw|by the way|oh|and|separately|unrelated")
+# The speaker's repair of the sentence just said: "Sorry, spaces."
+_SLIP = cues.phrases(r"(sorry|oops|wait no|no wait|i mean)( \S+){1,3}")
 _EXPLICIT_REASON = cues.phrases(r"because|otherwise|that way|the reason|reason|that is because")
 _TASK_HEADING = cues.phrases(
     r"todo|to do|tasks|action items|next steps|outstanding|still (open|need to)|remind me"
@@ -24,33 +33,40 @@ _RULE_HEADING = cues.phrases(
 )
 
 
-def user_findings(text: str, sentences: Sequence[Sentence]) -> list[Finding]:
+def user_findings(text: str, sentences: Sequence[Sentence], *, among_people: bool) -> list[Finding]:
     found: list[Finding] = []
     heading: Sentence | None = None
-    for number, sentence in enumerate(sentences):
+    person: str | None = None
+    for previous, sentence in zip([None, *sentences], sentences, strict=False):
         here = findings_in(sentence)
-        previous = sentences[number - 1] if number else None
+        if here and is_small_talk(sentence, among_people=among_people):
+            here = [_doubted(finding) for finding in here]
+        refers_back = "".join(sentence.words[:1]) in _HE_OR_SHE
         if sentence.is_item and heading:
             here = _listed(text, heading, sentence, here)
         elif sentence.own.endswith(":"):
             heading = sentence
-            here = [finding for finding in here if len(content(sentence.core)) > 3]
-        elif previous and not sentence.opens_line:
-            if joined := _continued(found, previous, sentence, here):
-                found = [finding for finding in found if finding.end <= joined.start]
-                here = [joined]
-            else:
-                here = [_with_antecedent(text, previous, sentence, finding) for finding in here]
-        elif not sentence.is_item:
+            here = here if len(content(sentence.core)) > 3 else []
+        elif sentence.opens_line:
             heading = None
+        elif previous and (joined := _continued(found, previous, sentence, here)):
+            found, here = found[:-1], [joined]
+        elif refers_back and person and here and here[0].start == sentence.start:
+            here[0] = here[0]._replace(lead=person + QUOTE_MARK, score=here[0].score + 0.1)
+        person = person if refers_back else _person_in(text, sentence)
         found += here
     return found
+
+
+def _doubted(finding: Finding) -> Finding:
+    is_order = finding.kind in ("instruction", "task")
+    return finding if is_order else finding._replace(score=min(finding.score, 0.35))
 
 
 def _continued(
     found: Sequence[Finding], previous: Sentence, sentence: Sentence, here: Sequence[Finding]
 ) -> Finding | None:
-    """One claim over two sentences, where the second is the first one's reason or outcome."""
+    """One claim over two sentences, where the second is the first one's outcome, reason or rest."""
     last = found[-1] if found and found[-1].end == previous.end else None
     if not last or any(part.act in ASKING for part in parts_of(sentence)):
         return None
@@ -60,43 +76,39 @@ def _continued(
         return longer._replace(kind="dead_end", score=max(last.score, 0.75))
     if here and here[0].kind == "decision" and cues.CONSEQUENCE.match(sentence.said):
         return longer._replace(kind="decision", score=max(last.score, here[0].score))
-    if last.start < previous.start or (
-        not content(sentence.core) and not cues.WEIGHING.search(sentence.said)
-    ):
+    if last.start < previous.start or not last.is_likely:
         return None
-    if _EXPLICIT_REASON.match(sentence.said):
+    if any(finding.kind in ("decision", "task", "instruction") for finding in here):
+        return None
+    if last.kind in ("decision", "dead_end") and _explains(sentence, previous):
         return longer
-    is_new_matter = any(finding.kind in ("decision", "task", "instruction") for finding in here)
-    is_choice = last.kind in ("decision", "dead_end")
-    return longer if is_choice and not is_new_matter and _explains(sentence, previous) else None
-
-
-def _explains(clause: Clause, choice: Clause) -> bool:
-    shared = {stem(word) for word in content(clause.core)} & {
-        stem(word) for word in content(choice.core)
-    }
-    changes_topic = clause.said.startswith(("also", "anyway", "btw", "by the way", "oh", "and "))
-    return not changes_topic and bool(
-        cues.REASON.search(clause.said) or cues.WEIGHING.search(clause.said) or shared
+    describes_it = sentence.said.startswith(("it ", "they ")) and any(f.is_likely for f in here)
+    is_tied = (
+        describes_it or _EXPLICIT_REASON.match(sentence.said) or _SLIP.fullmatch(sentence.said)
+    )
+    return (
+        longer
+        if is_tied and content(sentence.core) and not cues.CHANGE.search(sentence.said)
+        else None
     )
 
 
-def _with_antecedent(
-    text: str, previous: Sentence, sentence: Sentence, finding: Finding
-) -> Finding:
-    """A "she" is kept with the "my niece" of the sentence before, if that names one person."""
-    if finding.start != sentence.start or sentence.words[:1] not in (
-        ["he"],
-        ["she"],
-        ["his"],
-        ["her"],
-    ):
-        return finding
-    people = list(_PERSON.finditer(previous.own))
+def _explains(sentence: Sentence, choice: Sentence) -> bool:
+    if _NEW_TOPIC.match(sentence.said) or not sentence.words:
+        return False
+    shares_a_word = set(map(stem, content(sentence.core))) & set(map(stem, content(choice.core)))
+    argues = cues.WEIGHING.search(sentence.said) or is_gerund(sentence.words[0])
+    return bool(
+        shares_a_word or argues or (cues.REASON.search(sentence.said) and content(sentence.core))
+    )
+
+
+def _person_in(text: str, sentence: Sentence) -> str | None:
+    """Who a "she" in the next sentence would be: nobody if this one names several people."""
+    people = list(_PERSON.finditer(sentence.own))
     if len(people) != 1:
-        return finding
-    start, end = (previous.start + edge for edge in people[0].span())
-    return finding._replace(lead=text[start:end] + QUOTE_MARK, score=finding.score + 0.1)
+        return None
+    return text[sentence.start + people[0].start() : sentence.start + people[0].end()]
 
 
 def _listed(text: str, heading: Sentence, item: Sentence, here: list[Finding]) -> list[Finding]:

@@ -42,7 +42,8 @@ def _findings(turn: TurnRecorded, before: Sequence[TurnRecorded]) -> list[Findin
     if turn.origin.role != "user":
         return []
     sentences = in_earnest(prose(turn.text), before)
-    found = user_findings(turn.text, sentences)
+    speakers = {other.origin.speaker for other in (*before, turn) if other.origin.role == "user"}
+    found = user_findings(turn.text, sentences, among_people=len(speakers - {None}) > 1)
     if answer := _reply(turn, sentences, before):
         return _with_answer(found, answer)
     if len(sentences) == 1 and _amends_a_request(sentences[0], before):
@@ -54,14 +55,22 @@ def _reply(
     turn: TurnRecorded, sentences: Sequence[Sentence], before: Sequence[TurnRecorded]
 ) -> Finding | None:
     """What the turn's opening says once it is read with the turn that it answers."""
-    if not sentences or not before:
-        return None
-    other = before[-1].origin
-    if other.role == "system" or (other.role == "user" and other.speaker == turn.origin.speaker):
+    if not sentences or not before or _is_own_or_system(before[-1], turn):
         return None
     earlier = prose(before[-1].text)
-    adopted = (adoption(sentence, earlier, before) for sentence in sentences[:2])
-    return next(filter(None, adopted), None) or short_answer(sentences[0], earlier, before[-1])
+    for sentence in sentences[:2]:
+        if adopted := adoption(sentence, earlier, before):
+            return adopted
+    # A tool asks the user nothing, so the question is in the last turn of someone who can.
+    asker = next((other for other in reversed(before) if other.origin.role != "tool"), None)
+    if not asker or _is_own_or_system(asker, turn):
+        return None
+    return short_answer(sentences[0], earlier if asker is before[-1] else prose(asker.text), asker)
+
+
+def _is_own_or_system(other: TurnRecorded, turn: TurnRecorded) -> bool:
+    is_own = other.origin.role == "user" and other.origin.speaker == turn.origin.speaker
+    return is_own or other.origin.role == "system"
 
 
 def _with_answer(found: Sequence[Finding], answer: Finding) -> list[Finding]:

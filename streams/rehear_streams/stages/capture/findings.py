@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rehear_streams.derived import Kind
 from rehear_streams.events import TurnRecorded
-from rehear_streams.stages.capture.clauses import Sentence
+from rehear_streams.stages.capture.clauses import Clause, Sentence
 
 QUOTE_MARK = " \N{EM DASH} "
 """Parts earlier words from the speaker's own in a claim's text."""
@@ -26,7 +26,7 @@ class Finding(NamedTuple):
 
 
 def leaning(
-    sentence: Sentence, quoted: Sentence, source: TurnRecorded, kind: Kind, score: float
+    sentence: Sentence, quoted: Clause, source: TurnRecorded, kind: Kind, score: float
 ) -> Finding:
     lead = source.text[quoted.start : quoted.end] + QUOTE_MARK
     return Finding(sentence.start, sentence.end, kind, score, lead, (source.origin.id,))

@@ -50,6 +50,11 @@ _UNSPACED_GREETINGS = regex.compile(
 _QUESTION = regex.compile(
     r"¿|(?:[?\uff1f\u061f\u037e]|\p{Greek};|[吗嗎呢]|[すんた]か|니까|까요|나요|ไหม)\W{0,8}$"
 )
+_LEAD_IN = regex.compile(r"([^¿]+)[,\uff0c\u3001\u060c]")
+_SPEAKER = _folded(
+    "soy estoy tengo je j'ai ich sono ho sou tenho ik jag jeg jestem mam я меня أنا मैं"
+)
+_UNSPACED_SPEAKER = regex.compile(r"我|私|僕|저는")
 _NOT_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 
 
@@ -71,6 +76,14 @@ def _foreign_words(text: str) -> int:
     first, _, rest = text.partition(" ")
     small = " ".join([first, *(word for word in rest.split() if not word[0].isupper())])
     return sum(word in _SMALL_WORDS or word in _GREETINGS for word in words(small))
+
+
+def asserted(text: str) -> str:
+    """A sentence, or what its speaker says of themselves before it turns into a question."""
+    lead = _LEAD_IN.match(text)
+    is_question = lead and _QUESTION.search(text)
+    is_own = lead and (not _SPEAKER.isdisjoint(words(lead[1])) or _UNSPACED_SPEAKER.search(lead[1]))
+    return lead[1] if lead and is_question and is_own else text
 
 
 def weight(text: str) -> float:

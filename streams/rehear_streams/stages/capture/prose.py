@@ -39,6 +39,7 @@ _MACHINE_LINE = regex.compile(
       ^(?:\ {4}|\t)(?!\s*+(?:[-*•+]|\d+[.)])\s)                       # indented code
     | ^\s*+(?: \$\ | >>>\ | \#!? | // | [{}|<] | \[["{\d] | @@ | [-=+_*]{3} | "[^"]{1,80}": )
     | ^\W{0,2}(?: \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d | (?:\w{3}\ +\d+\ )?\d\d:\d\d:\d\d )
+    | ^\[\d | ^\d{1,3}(?:\.\d{1,3}){3}\ -
     | ^\W{0,2}(?: ERROR|WARN(?:ING)?|INFO|DEBUG|TRACE|FATAL|FAILED|PASSED|npm\ (?:ERR|WARN) )\b
     | ^(?: Traceback\ \( | Caused\ by: | [\w.]{0,80}(?:Error|Exception)\b: | (?:error|fatal)[:\[] )
     | ^\s*+(?: at\ \S+\ ?\( | File\ " | \S+\.\w+:\d+: )

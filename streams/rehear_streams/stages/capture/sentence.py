@@ -8,7 +8,7 @@ import regex
 from rehear_streams.language import lexicon
 from rehear_streams.stages.capture import cues, other_languages, vocabulary
 from rehear_streams.stages.capture.acts import ASKING, FINITE, Act, Part, parts_of
-from rehear_streams.stages.capture.clauses import Clause, Sentence, is_past
+from rehear_streams.stages.capture.clauses import Clause, Sentence, content, is_past
 from rehear_streams.stages.capture.findings import Finding
 from rehear_streams.stages.capture.instructions import directive
 from rehear_streams.stages.capture.statements import (
@@ -34,6 +34,7 @@ _PRESUPPOSED = regex.compile(
         (?:[\w-]+\ ){0,2}[\w-]+,?\ who(?:'s|\ is|\ has|\ can.?t|\ \w+s)\ [^,?!.;]++
       | (?:\d+|\L<numbers>)[-\ ](?:year|month|week)s?[-\ ]old(?:\ (?!\L<small>\b)[\w-]+)?
       | (?:[\w-]+\ ){1,2}(?:allergy|intolerance) | (?:vegan|vegetarian|diabetic|pregnant)\ \w+
+      | (?<=because\ of\ \w+\ )[^,?!.;]++ | \w+\ s?he'?s\ [^,?!.;]++
       | (?:asthma|diabetes|arthritis|epilepsy|pregnancy|adhd|dyslexia|wheelchair|pacemaker)\b
       | (?-i:\p{Ll}[\p{Ll}-]++,?(?:\ (?!\L<times>|I\b)\p{Lu}\p{Ll}++\b\.??){1,3})
     )""",
@@ -46,8 +47,9 @@ _PRESUPPOSED = regex.compile(
 
 def findings_in(sentence: Sentence) -> list[Finding]:
     if other_languages.is_foreign(sentence.own):
-        score = other_languages.weight(sentence.own)
-        return [Finding(sentence.start, sentence.end, "fact", score)] if score else []
+        said = other_languages.asserted(sentence.own)
+        score = other_languages.weight(said)
+        return [Finding(sentence.start, sentence.start + len(said), "fact", score)] if score else []
     parts = parts_of(sentence)
     rule = directive(parts, sentence)
     if rule and (rule.is_likely or len(parts) == 1):
@@ -86,7 +88,10 @@ def _stated(parts: Sequence[Part], entire: Clause) -> Iterator[Finding]:
     score = max([marked_weight(entire), *map(_score, parts)])
     if len(parts) > 1 and all(part.act is not Act.STATEMENT for part in parts):
         notes = " ".join(part.clause.own for part in parts if part.act is Act.FRAGMENT)
-        score = max(score, fragment_weight(Clause(entire.start, entire.end, notes)))
+        is_field = (
+            len(parts) == 2 and parts[1].clause.joint == ":" and len(content(entire.core)) > 1
+        )
+        score = max(score, 0.6 * is_field, fragment_weight(Clause(entire.start, entire.end, notes)))
     supposes = any(act is Act.CONDITION and clause.words[0] == "if" for clause, act in parts)
     is_unreal = cues.UNREAL.search(entire.said) or "will" in entire.words
     if supposes and is_unreal and parts[0].act is not Act.STATEMENT:

@@ -16,6 +16,7 @@ _POINTING = lexicon.word_set("it its that this these those there which")
 _THIRD_PARTY = lexicon.word_set("he she they his her their")
 _FEELING = lexicon.word_set("am feel feeling felt was are getting been")
 _JUDGING = lexicon.word_set("is are was were be been sounds sound looks look seems seem so such")
+_ANCHORS = lexicon.word_set("the he she his her")
 _LISTENER = lexicon.word_set("you your")
 _OPENS_ELLIPSIS = vocabulary.LIVING_VERBS | _THIRD_PARTY | {"am"}
 _CANNOT_OPEN = lexicon.AUXILIARIES - lexicon.word_set("am have can must was had did do")
@@ -29,7 +30,10 @@ _ASIDE = cues.phrases(
     """
 )
 _INTENDING = cues.phrases(
-    r"^(i|we) (will|shall|should)|(i|we) would(?! (rather|prefer|never|love|like))|^let us"
+    r"""
+    ^(i|we) (will|shall|should)(?! (never|always|not|avoid|only)\b)
+    (i|we) would(?! (rather|prefer|never|love|like))|^let us
+    """
 )
 _IN_PROGRESS = cues.phrases(r"(am|is|are)(?! (my|our|on \d))|\w+ing")
 _IMPERSONAL_HOW_TO = cues.phrases(r"you \L<verbs>", verbs=vocabulary.VERBS - vocabulary.TALK)
@@ -44,6 +48,17 @@ _ROUTINE = cues.phrases(r"(i|we) (do not |only |also |usually )?work")
 _PROHIBITION = cues.phrases(r"no(?! (i|we|it|that|not|one|but)\b)")
 _RULE_FOR_ANYONE = cues.phrases(
     r"you (can not|can only|must|have to|need|are not allowed|always|never)"
+)
+# Signs that a sentence keeps the talk going: it agrees, addresses, gushes or speculates.
+_SMALL_TALK = (
+    cues.phrases(r"^(yeah|yes|yep|exactly|wow|haha|true|agreed|awesome|well|definitely|right)"),
+    cues.phrases(r"you|your|yourself"),
+    cues.phrases(
+        r"really|very|so (much|many|\L<praise>)|such|much|pretty|definitely|haha|lol",
+        praise=vocabulary.APPRAISALS,
+    ),
+    cues.phrases(r"will|would|probably|seems?|sounds?|i (think|guess|bet|suppose)"),
+    cues.phrases(r"\L<praise>", praise=vocabulary.APPRAISALS),
 )
 _KINDS: tuple[tuple[Kind, cues.Cue], ...] = (
     ("dead_end", cues.DEAD_END),
@@ -80,7 +95,12 @@ def _weight(core: str, clause: Clause) -> float:
         return 0.35 if is_reaction else _about_the_speaker(core, clause) - 0.1
     if words[0] in _LISTENER:
         is_how_to = _IMPERSONAL_HOW_TO.match(core) and clause.is_specific
-        return 0.6 if (is_how_to or _RULE_FOR_ANYONE.match(core)) and len(meant) > 2 else 0
+        is_complaint = words[0] == "your" and not _is_remark(" ".join(words[1:]))
+        return (
+            0.6
+            if (is_how_to or is_complaint or _RULE_FOR_ANYONE.match(core)) and len(meant) > 2
+            else 0
+        )
     if words[0] in _POINTING:
         return _about_something_named_before(core, clause)
     return _about_something_else(core, clause)
@@ -129,9 +149,7 @@ def _about_something_else(core: str, clause: Clause) -> float:
         return 0.55 if _is_report(words, clause) else 0.3
     if clause.is_specific:
         return 0.75
-    exclaims = clause.own.rstrip().endswith("!") and not is_past(words[0])
-    is_sweeping = words[0] == "they" or (words[0] != "the" and cues.SWEEPING.search(core))
-    if exclaims or is_sweeping:
+    if words[0] == "they" or (words[0] != "the" and cues.SWEEPING.search(core)):
         return 0.4
     is_elliptical = any(map(is_past, words[:2])) or words[1:2] in (["not"], ["had"])
     return 0.6 if len(meant) > 1 or is_elliptical or words[0] in _OPENS_ELLIPSIS else 0.35
@@ -193,6 +211,21 @@ def marked_weight(clause: Clause) -> float:
         return 0.7 if clause.is_specific or not _is_remark(said) else 0
     marks = (cues.CHANGE, cues.COMPLETION, cues.DEAD_END, cues.DECISION)
     return 0.7 if any(mark.search(said) or mark.search(clause.core) for mark in marks) else 0
+
+
+def is_small_talk(sentence: Clause, *, among_people: bool) -> bool:
+    """Whether a sentence that is not about the speaker is a comment and not a report.
+
+    People mostly inform an assistant and mostly chat to each other, so there one sign is enough.
+    """
+    said = sentence.said
+    if not (_SPEAKER | {"me", "us"}).isdisjoint(_ASIDE.sub("", said).split()):
+        return False
+    if _REQUIRES.search(said) or "now" in sentence.words[1:] or marked_weight(sentence):
+        return False
+    signs = sum(bool(sign.search(said)) for sign in _SMALL_TALK) + ("!" in sentence.own)
+    is_anchored = sentence.is_specific or not _ANCHORS.isdisjoint(sentence.words[:1])
+    return signs > is_anchored + (not among_people)
 
 
 def kind_of(clause: Clause) -> Kind:

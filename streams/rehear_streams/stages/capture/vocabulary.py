@@ -164,8 +164,8 @@ TALK = word_set(
     looking looks luck mean means mention mind noted point question questions realise realize reply
     response said say saying seem seemed seems sense sharing sound sounded sounds suggestion
     suggestions suppose talk talking tell test testing think thinking thought thoughts tip tips told
-    trouble problem missed following browsing typo straight understand wait waiting wonder wondering
-    worries worry
+    trouble problem paragraph typing typos missed following browsing typo straight understand wait
+    waiting wonder wondering worries worry
     """
 )
 # Verbs, nouns and adverbs that mean nothing until another word fills them in.
