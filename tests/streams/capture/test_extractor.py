@@ -115,6 +115,7 @@ def test_a_lasting_statement_is_kept_whole_with_its_kind(kind, text):
         "I need help with a cover letter",
         "I've attached the file.",
         "best pizza near me",
+        "...",
         "I'm so tired today",
         "just got home",
         "If I won the lottery I'd buy a boat.",
@@ -174,6 +175,12 @@ def test_tools_and_system_prompts_claim_nothing(role):
         ("I live in Oslo and I work at a bakery.", ["I live in Oslo", "I work at a bakery."]),
         ("I live in Oslo and work at a bakery.", ["I live in Oslo", "I work at a bakery."]),
         ("I need a gift for my niece. She is nine.", ["my niece — She is nine."]),
+        (
+            "My aunt Jo rang. She is 80. She sews.",
+            ["My aunt Jo rang.", "My aunt Jo — She is 80.", "My aunt Jo — She sews."],
+        ),
+        ("Soy vegetariano, ¿qué puedo cenar?", ["Soy vegetariano"]),
+        ("phone: 555 0101", ["phone: 555 0101"]),
         ("My allergies:\n- peanuts\n- kiwi", ["My allergies: peanuts", "My allergies: kiwi"]),
         ("It prints:\n```\nI am broken\n```\nOur till runs Debian.", ["Our till runs Debian."]),
     ],
@@ -189,6 +196,9 @@ def test_facts_are_cut_out_of_what_surrounds_them(text, expected):
         ("fact", "I left the bank and I work at a bakery now."),
         ("decision", "We're going with oak. The laminate was too shiny."),
         ("decision", "The caterer doubled her prices. So we decided to cook."),
+        ("fact", "I bought a van. It's a 2019 Transit."),
+        ("fact", "My locker is 41. Sorry, 14."),
+        ("fact", "The gable is damp, which the vendor says is old."),
         ("dead_end", "Swapped the thermostat. Didn't help."),
     ],
 )
@@ -235,6 +245,22 @@ def test_a_reply_quotes_the_turn_that_it_leans_on(asked, answer):
     assert claim.text == f"{asked} — {answer}"
     assert (claim.start, claim.end, claim.leans_on) == (0, len(answer), ("t0",))
     assert claim.trust == "user"
+
+
+def test_an_answer_skips_tool_turns_to_reach_its_question():
+    (claim,) = kept(assistant("What's your name?"), tool("lookup ok"), "Tariq")
+    assert (claim.text, claim.leans_on) == ("What's your name? — Tariq", ("t0",))
+
+
+def test_consent_adopts_the_proposal_and_not_the_question_after_it():
+    offer = assistant("I recommend a fixed rate. Shall I set it up?")
+    assert texts(offer, "yes") == ["I recommend a fixed rate. — yes"]
+
+
+def test_a_comment_between_people_is_no_report():
+    comment = "Hens are very fussy eaters"
+    assert texts(comment) == [comment]
+    assert texts({"text": "I keep hens.", "speaker": "Ivo"}, comment) == []
 
 
 def test_a_full_answer_stands_alone():
