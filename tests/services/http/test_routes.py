@@ -109,8 +109,7 @@ def test_a_crash_tells_neither_the_caller_nor_the_log_what_it_said(service, monk
     def crash(*_):
         raise KeyError(PRIVATE)
 
-    monkeypatch.setattr(service.engine, "_search", crash)
-    monkeypatch.setattr(service.engine, "_status", crash)
+    monkeypatch.setattr(service.engine, "run", crash)
     for response in service.call("search", space="s", query="q"), service.http.get("/metrics"):
         assert response.status_code == 500
         assert "KeyError" in response.text
@@ -186,7 +185,7 @@ def test_a_call_that_outlasts_the_shutdown_is_told_to_try_again(folder, monkeypa
     begun, released = threading.Event(), threading.Event()
     with ThreadPoolExecutor(1) as caller:
         with service_on_a_thread(folder) as service:
-            monkeypatch.setattr(service.engine, "_sync", lambda *_: begun.set() or released.wait())
+            monkeypatch.setattr(service.engine, "run", lambda *_: begun.set() or released.wait())
             call = caller.submit(httpx2.post, f"{service.url}/v1/sync", trust_env=False, timeout=90)
             begun.wait()
         released.set()
