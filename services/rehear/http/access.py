@@ -1,5 +1,6 @@
 """Whether a grant allows a call. What cannot be shown to be allowed is refused."""
 
+from collections.abc import Sequence
 from typing import Any, TypeVar, get_args
 
 from rehear import calls
@@ -31,10 +32,9 @@ def permitted(call: _CallT, grant: Grant) -> _CallT:
 
 def _confined(call: _CallT, spaces: tuple[str, ...]) -> _CallT:
     fields = dict(call)
-    named = {turn.space for value in fields.values() for turn in _turns_in(value)}
+    parts = [part for value in fields.values() for part in _each(value)]
+    named = {part.space for part in (call, *parts) if hasattr(part, "space")} - {None}
     named.update(fields.get("within") or ())
-    if fields.get("space") is not None:
-        named.add(fields["space"])
     if not named.issubset(spaces):
         raise AccessError("space: is not one of this key's spaces")
     if "within" in fields and fields["within"] is None:
@@ -49,7 +49,7 @@ def _capped(call: _CallT, cap: Cap) -> _CallT:
         _refuse_the_users_say(call, cap)
     lowered: dict[str, Turn | list[Turn]] = {}
     for field, value in call:
-        if turns := [_spoken_under(turn, cap) for turn in _turns_in(value)]:
+        if turns := [_spoken_under(turn, cap) for turn in _each(value) if isinstance(turn, Turn)]:
             lowered[field] = turns[0] if isinstance(value, Turn) else turns
     return call.model_copy(update=lowered)
 
@@ -74,6 +74,5 @@ def _spoken_under(turn: Turn, cap: Cap) -> Turn:
     return turn
 
 
-def _turns_in(value: object) -> list[Turn]:
-    values = value if isinstance(value, list | tuple) else [value]
-    return [each for each in values if isinstance(each, Turn)]
+def _each(value: object) -> Sequence[object]:
+    return value if isinstance(value, list | tuple) else [value]

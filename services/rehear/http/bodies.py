@@ -28,8 +28,7 @@ def call_in(body: bytes, kind: type[calls.Call[Any]]) -> calls.Call[Any]:
 def response_to(call: calls.Call[Any], result: Any, accept: str) -> Response:
     if isinstance(call, calls.SqlCall) and accept == typed_rows.MEDIA_TYPE:
         return Response(to_json(typed_rows.tagged(result)), media_type=accept)
-    body = to_json(result, bytes_mode="base64", inf_nan_mode="strings")
-    return Response(body, media_type="application/json")
+    return Response(wire.encoded(result), media_type="application/json")
 
 
 def _refuse_a_flood(fields: dict[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """The OpenAPI description of the calls, made from the same classes that validate them."""
 
 import inspect
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from pydantic_core import core_schema
 
-from rehear.calls import Call
+from rehear.calls import Call, RecordCall
 from rehear.client import Rehear
 from rehear.http import wire
 from rehear.http.errors import Fault
@@ -62,11 +63,12 @@ def with_calls(document: Json, kinds: Sequence[type[Call[Any]]]) -> Json:
         "securitySchemes": {"key": {"type": "http", "scheme": "bearer"}},
     }
     whole = {"paths": paths | document["paths"], "components": components}
-    return document | whole | {"security": [{"key": []}, {}]}
+    described: Json = json.loads(wire.encoded(document | whole | {"security": [{"key": []}, {}]}))
+    return described
 
 
 def _operation(kind: type[Call[Any]], call: Json, result: Json) -> Json:
-    method = getattr(Rehear, kind.name, kind)
+    method = Rehear.record_many if kind is RecordCall else getattr(Rehear, kind.name, kind)
     refusals = {code: {"$ref": f"#/components/responses/{code}"} for code in _REFUSALS}
     return {
         "operationId": kind.name,

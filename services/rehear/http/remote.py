@@ -8,7 +8,6 @@ from typing import Any
 
 import httpx2
 from pydantic import BaseModel, ValidationError
-from pydantic_core import from_json
 
 from rehear import calls
 from rehear.http import typed_rows, wire
@@ -119,8 +118,7 @@ class Remote:
             if not response.is_success:
                 raise Fault.model_validate_json(response.content).raised()
             # A newer service may say more than this client knows of.
-            result = wire.result_of(type(call))
-            return result.validate_python(from_json(response.content), extra="ignore")
+            return wire.result_of(type(call)).validate_json(response.content, extra="ignore")
         except ValueError as error:
             if isinstance(error, RehearError):
                 raise
@@ -157,7 +155,8 @@ class Remote:
     def _patience(self, call: calls.Call[Any]) -> float | None:
         """None for calls whose work grows with the log."""
         wait = call.timeout if isinstance(call, calls.SyncCall) else self._wait
-        if wait is None or wait > _LONGEST_TIMER_SECONDS or call.access == "admin":
+        open_ended = call.access == "admin" or isinstance(call, calls.EvaluateCall)
+        if open_ended or wait is None or wait > _LONGEST_TIMER_SECONDS:
             return None
         return wait + _WORK_SECONDS
 
@@ -197,7 +196,7 @@ def _says_it_is_away(response: httpx2.Response) -> bool:
 
 def _json(model: BaseModel) -> bytes:
     """Defaults stay unsaid, so that a turn with no role can take its key's."""
-    return model.model_dump_json(exclude_unset=True).encode()
+    return wire.encoded(model, exclude_unset=True)
 
 
 def _with_id(turn: Turn) -> Turn:

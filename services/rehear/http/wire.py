@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from rehear.calls import Call
 
@@ -15,6 +16,8 @@ MAX_TURNS = 10_000
 TIMEOUT_HEADER = "Rehear-Timeout"
 KEY_SHAPE = re.compile(r"[!-~]{1,512}")
 """What a header can carry."""
+
+_ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
 
 
 def path_of(kind: type[Call[Any]]) -> str:
@@ -27,6 +30,12 @@ def result_of(kind: type[Call[Any]]) -> TypeAdapter[Any]:
     generics = (getattr(base, "__pydantic_generic_metadata__", None) for base in kind.__mro__)
     [result] = next(generic["args"] for generic in generics if generic and generic["args"])
     return TypeAdapter(result)
+
+
+def encoded(value: object, *, exclude_unset: bool = False) -> bytes:
+    """Infinity becomes a string, where a model would write null and spoil a policy."""
+    plain = _ANYTHING.dump_python(value, exclude_unset=exclude_unset)
+    return to_json(plain, bytes_mode="base64", inf_nan_mode="strings")
 
 
 def is_loopback(host: str) -> bool:

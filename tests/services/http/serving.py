@@ -12,11 +12,13 @@ from typing import NamedTuple
 import httpx2
 
 from rehear.engine import Engine
+from rehear.folder import Folder
 from rehear.http import server
 from rehear.http.keeper import Keeper
 from rehear.http.keys import Grant, KeyFile
 from rehear.settings import Settings
 from rehear.wiring import embedded
+from rehear_streams.derived import FIRST_GENERATION
 
 
 class Service(NamedTuple):
@@ -42,6 +44,10 @@ def eventually(condition, seconds=90):
     while not condition():
         assert time.monotonic() < deadline, "it never came about"
         time.sleep(0.05)
+
+
+def stages_held_up(folder):
+    return Folder(folder).lock(f"stages-{FIRST_GENERATION}").held()
 
 
 def client_of(url):

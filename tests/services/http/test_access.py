@@ -1,6 +1,7 @@
 from contextlib import suppress
 
 import pytest
+from pyarrow import parquet
 
 from rehear import AccessError, InvalidInputError, ModelError, Rehear, Turn, calls
 from rehear.http.access import permitted
@@ -103,6 +104,17 @@ def test_sql_sees_only_the_keys_spaces(holding, locked, space, other):
     key = locked.key("read", [space])
     assert locked.call("sql", key, query=both, within=[space, other]).status_code == 403
     assert locked.call("sql", key, query=both, within=[]).json() == []
+
+
+def test_exports_and_checks_see_only_the_keys_spaces(holding, space, other, tmp_path):
+    limited = holding("admin", [space])
+    limited.record(space, "The oven runs hot.")
+    limited.export_parquet(tmp_path)
+    assert parquet.read_table(tmp_path / "turns.parquet")["space"].to_pylist() == [space]
+    with pytest.raises(AccessError):
+        limited.evaluate([{"space": other, "query": "safe", "has": ["tapestry"]}])
+    with pytest.raises(AccessError, match="every space"):
+        limited.replay()
 
 
 def test_status_sync_and_metrics_tell_nothing_of_other_spaces(

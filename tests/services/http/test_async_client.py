@@ -4,7 +4,7 @@ import inspect
 import pytest
 
 from rehear import AsyncRehear, Rehear, RehearError
-from rehear.folder import Folder
+from services.http.serving import stages_held_up
 
 
 @pytest.mark.parametrize("name", [n for n in vars(Rehear) if n[0] != "_" and n != "close"])
@@ -25,7 +25,7 @@ def test_the_loop_and_other_calls_go_on_while_a_read_waits(folder):
     async def converse():
         async with AsyncRehear(folder) as memory:
             await memory.record("s", "I restore clocks.")
-            with Folder(folder).lock("stages").held():
+            with stages_held_up(folder):
                 waiting = asyncio.create_task(memory.brief("s", "clocks"))
                 await asyncio.sleep(0.05)
                 await memory.record("other", "I bake.")

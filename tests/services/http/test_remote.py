@@ -4,15 +4,15 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import httpx2
 import pytest
+from pyarrow import parquet
 
 import rehear
 from rehear import AccessError, InvalidInputError, Rehear, RehearError, UnreachableError, calls
-from rehear.folder import Folder
 from rehear.http import remote as backend
 from rehear.http.errors import Fault
 from rehear.http.remote import Remote
 from rehear_streams import errors
-from services.http.serving import service_on_a_thread
+from services.http.serving import service_on_a_thread, stages_held_up
 
 TREES = ["oak", "elm", "ash", "yew", "fir", "beech", "larch", "rowan", "alder", "hazel"] * 3
 
@@ -126,7 +126,7 @@ def test_a_read_waits_only_as_long_as_its_client_asks(folder):
     with (
         service_on_a_thread(folder, timeout=3600) as service,
         Rehear(service.url, timeout=0.05) as memory,
-        Folder(folder).lock("stages").held(),
+        stages_held_up(folder),
     ):
         memory.record("s", "I sail.")
         assert memory.brief("s", "sail").behind
@@ -179,3 +179,17 @@ def test_a_bad_url_or_key_is_refused_without_showing_a_secret(url, key):
     with pytest.raises(InvalidInputError) as refused:
         Remote(url, key)
     assert "hunter2" not in str(refused.value)
+
+
+def test_a_policy_that_never_fades_crosses_the_wire(remote):
+    policy = rehear.Policy(half_life_days={"fact": float("inf")})
+    generation = remote.replay(policy).generation
+    assert [g.policy for g in remote.generations() if g.number == generation] == [policy]
+
+
+def test_parquet_arrives_byte_for_byte(remote, space, tmp_path):
+    remote.record(space, "I press flowers.")
+    remote.export_parquet(tmp_path, space=space)
+    assert parquet.read_table(tmp_path / "turns.parquet")["text"].to_pylist() == [
+        "I press flowers."
+    ]
