@@ -1,10 +1,12 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from commandline import CommandLine
 from rehear import Rehear
+from rehear_streams.models.onnx import DEFAULT_MODEL, model_files
 
 settings.register_profile(
     "seeded",
@@ -41,3 +43,18 @@ def memory(folder):
 @pytest.fixture
 def rehear(folder):
     return CommandLine(folder)
+
+
+@pytest.fixture
+def local_model(tmp_path):
+    (tmp_path / "model").mkdir()
+    for file in model_files(DEFAULT_MODEL):
+        shutil.copy(file, tmp_path / "model")
+    return tmp_path / "model"
+
+
+@pytest.fixture
+def another_model(local_model):
+    with (local_model / "model_quantized.onnx").open("ab") as weights:
+        weights.write(b"\x32\x01x")  # A doc string, in protobuf: the file differs and still loads.
+    return local_model

@@ -1,20 +1,11 @@
 import os
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 from rehear import ModelError, Rehear
-from rehear_streams.models.onnx import DEFAULT_MODEL, OnnxEmbedder, model_files
-
-
-@pytest.fixture
-def local_model(tmp_path):
-    (tmp_path / "model").mkdir()
-    for file in model_files(DEFAULT_MODEL):
-        shutil.copy(file, tmp_path / "model")
-    return tmp_path / "model"
+from rehear_streams.models.onnx import OnnxEmbedder
 
 
 def test_a_model_that_cannot_load_loses_no_turn(folder, tmp_path):
@@ -73,10 +64,8 @@ def test_a_local_copy_of_the_model_is_the_same_model(memory, folder, local_model
         assert local.brief("a", "insects").found
 
 
-def test_the_vectors_of_two_models_are_never_mixed(memory, folder, local_model):
+def test_the_vectors_of_two_models_are_never_mixed(memory, folder, another_model):
     memory.remember("a", "I keep bees.")
-    with (local_model / "model_quantized.onnx").open("ab") as weights:
-        weights.write(b"\x32\x01x")  # A doc string, in protobuf: the file differs and still loads.
 
-    with Rehear(folder, model=local_model) as other, pytest.raises(ModelError, match="made by"):
+    with Rehear(folder, model=another_model) as other, pytest.raises(ModelError, match="made by"):
         other.brief("a", "bees")

@@ -7,16 +7,19 @@ import click
 
 from rehear.cli import output
 from rehear.cli.command import main, model
+from rehear.cli.verbs.replaying import differences
 from rehear.client import Rehear
 from rehear.importers.loading import load
 from rehear.importers.turn_lines import Line, read_turns
 from rehear_streams.events import Turn
+from rehear_streams.policy import Policy
 
 _SPACE = "tide-tables"
 _QUESTIONS = (
-    "Which database do we keep the readings in?",
+    "Which database do we use?",
     "What should I do before I commit?",
-    "When is the launch?",
+    "Which unit does the harbour gauge use?",
+    "Which tide service should I recommend?",
     "What is the team's favourite colour?",
 )
 _PROVENANCE = """SELECT memory_id, turn_id, session, outcome, quote FROM provenance
@@ -33,6 +36,7 @@ def demo(data: str | None, model: str | None) -> None:
             _tell(memory)
         with Rehear(data or scratch, model=model) as memory:
             _ask(memory)
+            _explain(memory)
 
 
 def _tell(memory: Rehear) -> None:
@@ -40,20 +44,27 @@ def _tell(memory: Rehear) -> None:
 
     def narrate(line: Line) -> None:
         if isinstance(turn := line.content, Turn) and turn.at:
-            click.echo(f"{turn.at.date()} {turn.source or turn.role:>9}: {turn.text}")
+            click.echo(f"{turn.at.date()} {turn.source or turn.role}: {turn.text}")
 
     with files("rehear").joinpath("story.jsonl").open("rb") as story:
         load(memory, read_turns(story, _SPACE, "story"), narrate)
-    memory.remember(_SPACE, "12 May 2026", key="launch date", id="launch", at="2026-03-20T17:00Z")
 
 
 def _ask(memory: Rehear) -> None:
     for question in _QUESTIONS:
         _heading(f"Brief: {question}")
         click.echo(memory.brief(_SPACE, question, budget=120).text)
+
+
+def _explain(memory: Rehear) -> None:
+    _heading("In quarantine")
+    for held in memory.memories(_SPACE, status="quarantined"):
+        click.echo(output.why(memory.why(_SPACE, held.id)))
     _heading("Provenance: where did the rule about commits come from?")
     click.echo(_PROVENANCE + "\n")
     click.echo(output.table(memory.sql(_PROVENANCE, space=_SPACE)))
+    _heading('Replay under a policy with deny_sources = ["web:*"]')
+    click.echo(differences(memory.replay(Policy(trust={"deny_sources": ["web:*"]}))))
 
 
 def _heading(text: str) -> None:
