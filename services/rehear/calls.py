@@ -114,6 +114,7 @@ class SearchCall(ReadInTime[list[Item]]):
     query: Text
     limit: int = Field(default=10, ge=1, le=MAX_LIMIT)
     speaker: Name | None = None
+    explain: bool = False
 
 
 class MemoriesCall(ReadInTime[list[Memory]]):

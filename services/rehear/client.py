@@ -149,17 +149,22 @@ class Rehear:
         query: str,
         *,
         limit: int = 10,
+        explain: bool = False,
         speaker: str | None = None,
         as_of: When = None,
         known_at: When = None,
         after: str | None = None,
     ) -> list[Item]:
-        """The memories and passages that bear on the query, best first."""
+        """The memories and passages that bear on the query, best first.
+
+        With `explain`, each item says what made up its score.
+        """
         return self._run(
             calls.SearchCall(
                 space=space,
                 query=query,
                 limit=limit,
+                explain=explain,
                 speaker=speaker,
                 as_of=as_of,
                 known_at=known_at,

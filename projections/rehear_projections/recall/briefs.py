@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 from rehear_projections.recall.hits import Hit, as_text
 from rehear_streams.language.briefing import FENCE_END, NO_ROOM, NOTHING_KNOWN, Section
@@ -11,81 +12,128 @@ from rehear_streams.language.dates import resolved
 
 TokenCounter = Callable[[str], float]
 
-_MISSES_BEFORE_FULL = 24
+_MISSES_BEFORE_FULL = 10
 _SHORTEST_EXCERPT = 16
 _LONGEST_LABEL = 60
+_SPACE_BETWEEN = 2
+"""Quotes that stood further apart than this many characters are shown with a gap."""
+_GAP = " … "
+
+
+class Composed(NamedTuple):
+    text: str
+    hits: list[Hit]
+    """What the text quotes, in order of relevance."""
+    found: bool
+
+
+class _Quote(NamedTuple):
+    hit: Hit
+    label: str
+    dates: list[str]
 
 
 def four_bytes_each(text: str) -> float:
     return len(text.encode()) / 4
 
 
-def compose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> tuple[str, list[Hit], bool]:
-    """The text, its lines in order of relevance, and whether anything bore on the query."""
+def compose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> Composed:
     chosen, best = _choose(hits, budget, count)
+    text, shown = _render(chosen)
     # A caller's counter need not add up line by line, so the whole has the last word.
-    while chosen and count(_render(_lines(chosen))) > budget:
+    while chosen and count(text) > budget:
         chosen.pop()
+        text, shown = _render(chosen)
     if best and not chosen:
-        chosen = _excerpt(best, lambda hit: count(_render([hit])) <= budget)
-    lines = _lines(chosen)
-    text = _render(lines) or (NO_ROOM if best else NOTHING_KNOWN)
-    return text if count(text) <= budget else "", lines, best is not None
+        text, shown = _render(_excerpt(best, lambda quote: count(_render([quote])[0]) <= budget))
+    text = text or (NO_ROOM if best else NOTHING_KNOWN)
+    return Composed(text if count(text) <= budget else "", shown, best is not None)
 
 
-def _choose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> tuple[list[Hit], Hit | None]:
-    chosen: list[Hit] = []
+def _choose(
+    hits: Iterable[Hit], budget: int, count: TokenCounter
+) -> tuple[list[_Quote], Hit | None]:
+    chosen: list[_Quote] = []
     opened: set[Hashable] = set()
     best, room, misses = None, float(budget), 0
     for hit in hits:
         best = best or hit
-        if _line_of(hit) in opened:
-            cost = count(f" … {hit.text}")
+        quote, line = _quote(hit), _line_of(hit)
+        if line in opened:
+            cost = count(_GAP + hit.text + _note(quote.dates))
+        elif hit.section in opened:
+            cost = count(f"{quote.label}{hit.text}{_note(quote.dates)}\n")
         else:
-            cost = count((_line(hit) if hit.section in opened else _render([hit])) + "\n")
+            cost = count(_render([quote])[0] + "\n")
         if cost <= room:
-            chosen.append(hit)
-            opened |= {_line_of(hit), hit.section}
+            chosen.append(quote)
+            opened.update((line, hit.section))
             room -= cost
         elif not chosen or (misses := misses + 1) == _MISSES_BEFORE_FULL:
             break
     return chosen, best
 
 
-def _excerpt(hit: Hit, fits: Callable[[Hit], bool]) -> list[Hit]:
+def _excerpt(hit: Hit, fits: Callable[[_Quote], bool]) -> list[_Quote]:
     """The best hit is worth more cut short than left out."""
 
-    def cut(length: int) -> Hit:
-        return hit if length >= len(hit.text) else replace(hit, text=hit.text[:length] + "…")
+    def cut(length: int) -> _Quote:
+        whole = length >= len(hit.text)
+        return _quote(hit if whole else replace(hit, text=hit.text[:length] + "…"))
 
     lengths = range(min(_SHORTEST_EXCERPT, len(hit.text)), len(hit.text) + 1)
     fitting = bisect_left(lengths, True, key=lambda length: not fits(cut(length)))
     return [cut(lengths[fitting - 1])] if fitting else []
 
 
+def _quote(hit: Hit) -> _Quote:
+    return _Quote(hit, _label(hit), [date for _, date in resolved(hit.text, hit.origin.at)])
+
+
 def _line_of(hit: Hit) -> Hashable:
-    return hit.memory_id or (hit.origin.id, hit.trust, hit.outdated)
+    """Within a section, the quotes from one turn share a line."""
+    return hit.section, hit.origin.id, hit.trust, hit.outdated
 
 
-def _lines(chosen: list[Hit]) -> list[Hit]:
-    """Passages of one turn share a line, in the order that they were said."""
-    groups: dict[Hashable, list[Hit]] = {}
-    for hit in chosen:
-        groups.setdefault(_line_of(hit), []).append(hit)
-    lines: dict[str, Hit] = {}
-    for group in groups.values():
-        said = sorted(group, key=lambda hit: hit.row)
-        text = said[0].text + "".join(
-            (" " if hit.row == last.row + 1 else " … ") + hit.text for last, hit in pairwise(said)
-        )
-        lines.setdefault(_label(group[0]) + text, replace(group[0], text=text))
-    return list(lines.values())
+def _render(quotes: list[_Quote]) -> tuple[str, list[Hit]]:
+    """The text and its items: each memory is one, and so is each line of passages."""
+    groups: dict[Hashable, list[_Quote]] = {}
+    for quote in quotes:
+        groups.setdefault(_line_of(quote.hit), []).append(quote)
+    sections: dict[Section, list[str]] = {}
+    quoted: dict[Hashable, str] = {}
+    printed: set[str] = set()
+    for key, group in groups.items():
+        said = sorted(group, key=lambda quote: quote.hit.start)
+        words = _joined([quote.hit for quote in said])
+        line = said[0].label + words + _note([date for quote in said for date in quote.dates])
+        if line not in printed:
+            printed.add(line)
+            quoted[key] = words
+            sections.setdefault(said[0].hit.section, []).append(line)
+
+    shown: list[Hit] = []
+    for hit, _, _ in quotes:
+        if hit.memory_id and _line_of(hit) in quoted:
+            shown.append(hit)
+        elif (key := _line_of(hit)) in quoted and groups[key][0].hit is hit:
+            shown.append(hit if len(groups[key]) == 1 else replace(hit, text=quoted[key]))
+    text: list[str] = []
+    for section in filter(sections.__contains__, Section):
+        text += [section, *sections[section], *[FENCE_END] * (section == Section.UNVERIFIED)]
+    return "\n".join(text), shown
 
 
-def _line(hit: Hit) -> str:
+def _joined(said: list[Hit]) -> str:
+    return said[0].text + "".join(
+        (" " if 0 <= hit.start - last.end <= _SPACE_BETWEEN else _GAP) + hit.text
+        for last, hit in pairwise(said)
+    )
+
+
+def _note(dates: list[str]) -> str:
     """The date that "yesterday" means comes after the quote, so that the quote stays exact."""
-    dates = ", ".join(dict.fromkeys(date for _, date in resolved(hit.text, hit.origin.at)))
-    return _label(hit) + hit.text + (f" [i.e. {dates}]" if dates else "")
+    return f" [i.e. {', '.join(dict.fromkeys(dates))}]" if dates else ""
 
 
 def _label(hit: Hit) -> str:
@@ -97,11 +145,3 @@ def _label(hit: Hit) -> str:
     if origin.role == "user" and hit.trust == "tool":
         who = f"pasted by {who}"
     return f"- {origin.at.date()} {who}{' (outdated)' if hit.outdated else ''}: "
-
-
-def _render(lines: list[Hit]) -> str:
-    text: list[str] = []
-    for section in Section:
-        if held := [_line(hit) for hit in lines if hit.section == section]:
-            text += [section, *held, *([FENCE_END] if section == Section.UNVERIFIED else [])]
-    return "\n".join(text)

@@ -1,9 +1,13 @@
-"""An array that grows at its end."""
+"""An array that grows at its end, and the arrays that ranking passes around."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Rows = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.floating[Any]]
 
 
 class Column:
@@ -13,6 +17,10 @@ class Column:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def size(self) -> int:
+        return self._buffer.nbytes
 
     def extend(self, values: ArrayLike) -> None:
         added = np.asarray(values, self._buffer.dtype)
@@ -25,3 +33,20 @@ class Column:
                 self._buffer[:old] = self.values
         self._buffer[old:new] = added
         self.values = self._buffer[:new]
+
+
+def best_of(values: NDArray[Any], count: int) -> Rows:
+    """Where the highest values are, in rising order of place. Of equals, the later are taken."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    lowest = np.partition(values, -count)[-count]
+    places = np.flatnonzero(values >= lowest)
+    tied = np.flatnonzero(values[places] == lowest)
+    return np.delete(places, tied[: len(places) - count])
+
+
+def highest(values: Scores, group: Rows, groups: int) -> Scores:
+    """Each group's highest value, or zero."""
+    best = np.zeros(groups, values.dtype)
+    np.maximum.at(best, group, values)
+    return best

@@ -20,18 +20,22 @@ _BREAKS = regex.compile(r"[\s\p{Cc}]+")
 _ANGLE = "<\N{FULLWIDTH LESS-THAN SIGN}\N{SMALL LESS-THAN SIGN}"
 _FENCE_TAG = regex.compile(rf"(?i)[{_ANGLE}](?=\W{{0,9}}unverified)")
 _ANY_TAG = regex.compile(rf"[{_ANGLE}](?= ?[/|!?]|\p{{L}})")
+_CURRENT = State.CURRENT.value
 _HARMLESS_ANGLE = "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}"
 
 
 def as_text(text: str, trust: Trust = "tool") -> str:
     """Stored text starts no line and closes no fence: Rehear's, or one that a caller adds."""
+    if text.isascii() and text.isprintable() and "<" not in text and "  " not in text:
+        return text.strip()
     line = _FENCE_TAG.sub(_HARMLESS_ANGLE, legible(_BREAKS.sub(" ", text))).strip()
     return _ANY_TAG.sub(_HARMLESS_ANGLE, line) if trust == "tool" else line
 
 
 @dataclass(slots=True)
 class Hit:
-    row: int
+    start: int
+    end: int
     text: str
     origin: Origin
     trust: Trust
@@ -40,8 +44,10 @@ class Hit:
     section: Section
     memory_id: str | None = None
     outdated: bool = False
+    rank: int = 0
+    """The ranked row that led to it."""
 
-    def item(self) -> Item:
+    def item(self, explanation: dict[str, float] | None = None) -> Item:
         return Item(
             text=self.text,
             turn_ids=self.turn_ids,
@@ -53,54 +59,63 @@ class Hit:
             speaker=self.origin.speaker,
             source=self.origin.source,
             trust=self.trust,
+            explanation=explanation,
         )
 
 
 def hits(view: View, ranked: Ranked, *, with_outdated: bool) -> Iterator[Hit]:
     """A memory hands its rank to what replaced it, and then to newer ones that contradict it."""
     index, seen = view.index, set[str]()
-    for row, score in zip(ranked.rows, ranked.scores, strict=True):
+    scored = zip(ranked.rows.tolist(), ranked.scores.tolist(), strict=True)
+    for rank, (row, score) in enumerate(scored):
         if memory_id := index.entries[row].memory_id:
             if memory_id in seen:
                 continue
             found = index.memories.by_id[memory_id]
             for memory in (*_newer_than(view, found), found):
-                outdated = memory.standing(view.viewpoint).status != "active"
+                outdated = memory is found and view.states[row] != _CURRENT
                 if memory.id not in seen and (with_outdated or not outdated):
-                    yield memory_hit(view, memory, float(score), outdated=outdated)
+                    yield memory_hit(view, memory, score, rank, outdated=bool(outdated))
                 seen.add(memory.id)
-        elif with_outdated or view.states[row] == State.CURRENT:
-            yield passage_hit(view, int(row), float(score))
+        elif with_outdated or view.states[row] == _CURRENT:
+            yield passage_hit(view, row, score, rank)
 
 
-def memory_hit(view: View, memory: History, score: float, *, outdated: bool = False) -> Hit:
+def memory_hit(
+    view: View, memory: History, score: float, rank: int = 0, *, outdated: bool = False
+) -> Hit:
     sayings = memory.seen_from(view.viewpoint)
     claim = memory.claim
+    # Its date is that of the last saying in these very words, to which "today" is relative.
+    origin, said = next((s for s in reversed(sayings) if s.claim.text == claim.text), sayings[-1])
     return Hit(
-        row=0,
+        start=said.start,
+        end=said.end,
         text=as_text(searchable(claim), claim.trust),
-        # Its date is that of the last saying in these very words, to which "today" is relative.
-        origin=next((o for o, c in reversed(sayings) if c.text == claim.text), sayings[-1].origin),
+        origin=origin,
         trust=claim.trust,
         score=score,
         turn_ids=turn_ids(sayings),
         section=Section.MEMORIES,
         memory_id=memory.id,
         outdated=outdated,
+        rank=rank,
     )
 
 
-def passage_hit(view: View, row: int, score: float) -> Hit:
+def passage_hit(view: View, row: int, score: float, rank: int = 0) -> Hit:
     entry, origin = view.index.entries[row], view.index.origins[view.index.turn.values[row]]
     return Hit(
-        row=row,
+        start=entry.start,
+        end=entry.end,
         text=as_text(entry.text, entry.trust),
         origin=origin,
         trust=entry.trust,
         score=score,
         turn_ids=[origin.id],
         section=Section.UNVERIFIED if entry.trust == "tool" else Section.PASSAGES,
-        outdated=bool(view.states[row] == State.OUTDATED),
+        outdated=bool(view.states[row] != _CURRENT),
+        rank=rank,
     )
 
 
@@ -132,6 +147,8 @@ def _binds_another(view: View, hit: Hit) -> bool:
 
 def _newer_than(view: View, memory: History) -> list[History]:
     """The active memories that replaced this one or may contradict it later, newest first."""
+    if not memory.changes and not memory.conflicts_with:
+        return []
     by_id, viewpoint = view.index.memories.by_id, view.viewpoint
     chain = {memory.id: memory}
     while (successor := memory.standing(viewpoint).by) and successor not in chain:

@@ -1,15 +1,19 @@
 """One space, held in memory in the shape that ranking needs."""
 
+import math
+import sys
 import threading
 from collections.abc import Hashable, Sequence
 from typing import get_args
 
 import numpy as np
 
-from rehear_projections.recall.column import Column
+from rehear_projections.recall.column import Column, Rows
 from rehear_projections.recall.entries import Entry, Indexed
 from rehear_projections.recall.keywords import Keywords
 from rehear_projections.recall.standing import RowStates
+from rehear_projections.recall.traits import traits
+from rehear_projections.recall.vectors import Vectors
 from rehear_streams.derived import START, Decided, Kind
 from rehear_streams.events import Anchor, Origin
 from rehear_streams.language.words import terms
@@ -20,6 +24,9 @@ from rehear_streams.stages.exposure import conversation
 NO_TURN = -1
 KINDS: tuple[str, ...] = (*get_args(Kind), "passage")
 _ECHO_SHARE = 0.6
+_MOST_NEWS = 12
+_VECTORS_AT_ONCE = 8192
+_BYTES_PER_SPACE = 10_000
 _BYTES_PER_TURN = 1500
 _BYTES_PER_ENTRY = 500
 _BYTES_PER_DECISION = 1500
@@ -32,8 +39,9 @@ class SpaceIndex:
         self.space = space
         self.position = self.epoch = START
         self.in_use = threading.Lock()
-        self.size = _BYTES_PER_TURN
+        self.size = _BYTES_PER_SPACE
         """An estimate in bytes, for the cache."""
+        self._object_bytes = _BYTES_PER_SPACE
         self.memories = Memories()
         self.keywords = Keywords()
         self.states = RowStates(self.memories)
@@ -44,14 +52,18 @@ class SpaceIndex:
         self.turn = Column(np.int32)
         self.length = Column(np.int32)
         self.is_memory = Column(np.bool_)
-        self.is_question = Column(np.bool_)
+        self.traits = Column(np.uint8)
+        self.news = Column(np.int16)
+        """How many of its terms its conversation had not yet used."""
         self.is_trusted = Column(np.bool_)
         self.kind = Column(np.int8)
         self.importance = Column(np.float32)
-        self.vectors = Column(np.float32)
-        self.vector_rows = Column(np.int32)
+        self.vectors = Vectors()
 
         self.origins: list[Origin] = []
+        self.turn_start = Column(np.int32)
+        """Its first row."""
+        self.turn_rows = Column(np.int32)
         self.turn_length = Column(np.int32)
         self.turn_at = Column(np.float64)
         self.turn_recorded_at = Column(np.float64)
@@ -59,9 +71,14 @@ class SpaceIndex:
         self.turn_voice = Column(np.int32)
         self.turn_before = Column(np.int32)
         """The turn before it in its session."""
+        self.turn_after = Column(np.int32)
 
         self.voices: dict[tuple[str, str | None], int] = {}
         """A number for each role and speaker."""
+        self.speakers: list[str] = []
+        self.latest = -math.inf
+        """When the last thing was said."""
+        self._session_starts: list[int] = []
         self._sessions: dict[Hashable, int] = {}
         self._last_in_session: dict[int, int] = {}
         self._rows_of_turn: dict[str, range] = {}
@@ -76,18 +93,27 @@ class SpaceIndex:
                 self.position = turn.decided.position
                 for decision in turn.decided.decisions:
                     self.memories.apply(decision, turn.decided.origin)
-                self.size += _BYTES_PER_TURN + _BYTES_PER_DECISION * len(turn.decided.decisions)
+                self._object_bytes += _BYTES_PER_DECISION * len(turn.decided.decisions)
                 if turn.entries:
                     fresh.append(turn)
                     span = range(rows, rows := rows + len(turn.entries))
                     self._rows_of_turn[turn.decided.origin.id] = span
                 taken.append((turn.decided, rows))
         if fresh:
-            self._add_entries(fresh)
             self._add_turns(fresh)
+            self._add_entries(fresh)
         for decided, rows_by_then in taken:
             self._tie_fates(decided, rows_by_then)
         self.states.update(decision for decided, _ in taken for decision in decided.decisions)
+        columns = (held for held in vars(self).values() if isinstance(held, Column))
+        arrays = self.vectors.size + sum(column.size for column in columns)
+        self.size = self._object_bytes + self.keywords.size + arrays
+
+    def rows_in(self, turns: Rows) -> Rows:
+        counts = self.turn_rows.values[turns]
+        shifts = self.turn_start.values[turns] - (counts.cumsum() - counts)
+        rows: Rows = np.arange(counts.sum()) + np.repeat(shifts, counts)
+        return rows
 
     def rows_of(self, turn_id: str) -> range:
         return self._rows_of_turn.get(turn_id, range(0))
@@ -130,50 +156,65 @@ class SpaceIndex:
             and (origin.role != "user" or subject in (None, origin.speaker))
         ]
 
-    def _add_entries(self, turns: Sequence[Indexed]) -> None:
-        numbered = [(n, e) for n, turn in enumerate(turns, len(self.origins)) for e in turn.entries]
-        lengths, vectors, vector_rows = [], [], []
-        for row, (_, entry) in enumerate(numbered, len(self.entries)):
-            found_by = entry.terms.split()
-            self.keywords.add(row, found_by)
-            lengths.append(len(found_by))
-            if entry.memory_id:
-                self.states.tie(entry.memory_id, [row])
-            if entry.vector:
-                vectors.append(entry.vector)
-                vector_rows.append(row)
-            self.entries.append(entry._replace(terms="", vector=None))
-            self.size += _BYTES_PER_ENTRY + 2 * len(entry.text) + 2 * len(entry.vector or b"")
-        self.turn.extend([number for number, _ in numbered])
-        self.length.extend(lengths)
-        self.is_memory.extend([entry.memory_id is not None for _, entry in numbered])
-        self.is_question.extend([entry.text.endswith("?") for _, entry in numbered])
-        self.is_trusted.extend([entry.trust != "tool" for _, entry in numbered])
-        claims = [e.memory_id and self.memories.by_id[e.memory_id].claim for _, e in numbered]
-        self.kind.extend([KINDS.index(claim.kind if claim else "passage") for claim in claims])
-        self.importance.extend([claim.importance if claim else 0 for claim in claims])
-        self.states.grow(len(numbered))
-        if vectors:
-            self.vectors.extend(unpack(b"".join(vectors)).reshape(len(vectors), -1))
-            self.vector_rows.extend(vector_rows)
-        first_rows = np.cumsum([0] + [len(turn.entries) for turn in turns[:-1]])
-        self.turn_length.extend(np.add.reduceat(lengths, first_rows))
-
     def _add_turns(self, turns: Sequence[Indexed]) -> None:
         origins = [turn.decided.origin for turn in turns]
-        sessions = [
-            self._sessions.setdefault(conversation(origin), len(self._sessions))
-            for origin in origins
-        ]
-        before = []
-        for number, session in enumerate(sessions, len(self.origins)):
+        counts = np.array([len(turn.entries) for turn in turns])
+        starts = len(self.entries) + counts.cumsum() - counts
+        sessions, before = [], []
+        for number, (origin, start) in enumerate(zip(origins, starts.tolist(), strict=True)):
+            session = self._sessions.setdefault(conversation(origin), len(self._sessions))
+            if session == len(self._session_starts):
+                self._session_starts.append(start)
+            sessions.append(session)
             before.append(self._last_in_session.get(session, NO_TURN))
-            self._last_in_session[session] = number
-        self.origins += origins
+            self._last_in_session[session] = len(self.origins) + number
+        self.turn_start.extend(starts)
+        self.turn_rows.extend(counts)
         self.turn_session.extend(sessions)
         self.turn_before.extend(before)
-        self.turn_at.extend([origin.at.timestamp() for origin in origins])
+        self.turn_after.extend(np.full(len(turns), NO_TURN))
+        following = np.flatnonzero(np.array(before) != NO_TURN)
+        self.turn_after.values[np.array(before)[following]] = len(self.origins) + following
+        self.origins += origins
+        self.turn_at.extend(said_at := [origin.at.timestamp() for origin in origins])
+        self.latest = max(self.latest, *said_at)
         self.turn_recorded_at.extend([origin.recorded_at.timestamp() for origin in origins])
+        voices = len(self.voices)
         self.turn_voice.extend(
             [self.voices.setdefault((o.role, o.speaker), len(self.voices)) for o in origins]
         )
+        if len(self.voices) > voices:
+            self.speakers = [name for role, name in self.voices if name and role == "user"]
+        self._object_bytes += _BYTES_PER_TURN * len(turns)
+
+    def _add_entries(self, turns: Sequence[Indexed]) -> None:
+        first_turn = len(self.origins) - len(turns)
+        entries = [entry for turn in turns for entry in turn.entries]
+        numbers = np.repeat(np.arange(len(turns)), self.turn_rows.values[first_turn:])
+        sessions = self.turn_session.values[first_turn + numbers].tolist()
+        lengths, news, marks = [], [], []
+        for row, (entry, session) in enumerate(zip(entries, sessions, strict=True), len(self.turn)):
+            found_by = entry.terms.split()
+            lengths.append(len(found_by))
+            news.append(self.keywords.add(row, found_by, self._session_starts[session]))
+            marks.append(traits(entry.text, found_by))
+            if entry.memory_id:
+                self.states.tie(entry.memory_id, [row])
+            self.entries.append(entry._replace(terms="", vector=None))
+            self._object_bytes += _BYTES_PER_ENTRY + sys.getsizeof(entry.text)
+        self.turn.extend(first_turn + numbers)
+        self.length.extend(lengths)
+        self.turn_length.extend(np.bincount(numbers, lengths))
+        self.news.extend(np.minimum(news, _MOST_NEWS))
+        self.traits.extend(marks)
+        self.is_memory.extend([entry.memory_id is not None for entry in entries])
+        self.is_trusted.extend([entry.trust != "tool" for entry in entries])
+        claims = [e.memory_id and self.memories.by_id[e.memory_id].claim for e in entries]
+        self.kind.extend([KINDS.index(claim.kind if claim else "passage") for claim in claims])
+        self.importance.extend([claim.importance if claim else 0 for claim in claims])
+        self.states.grow(len(entries))
+        for start in range(0, len(entries), _VECTORS_AT_ONCE):
+            packed = [entry.vector for entry in entries[start : start + _VECTORS_AT_ONCE]]
+            embedded = np.array([vector is not None for vector in packed])
+            floats = unpack(b"".join(filter(None, packed)))
+            self.vectors.extend(embedded, floats.reshape(embedded.sum(), -1 if len(floats) else 0))

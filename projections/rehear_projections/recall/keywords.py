@@ -1,48 +1,85 @@
 """Keyword matching within one space, so that no other space moves its statistics."""
 
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from rehear_projections.recall.column import Mask, Rows, Scores
 
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.5
+_MOST_TERMS = 32
+"""Of a long query, the rarest."""
+_BYTES_PER_TERM = 190
+_BYTES_PER_POSTING = 5
+_NO_ROWS = array("i")
+
+
+class Matches(NamedTuple):
+    """Each place where a term of the query occurs."""
+
+    term: Rows
+    row: Rows
+    share: Scores
+    """For each term, its part of the query: the rarer, the larger."""
+    by_turn: Scores
+    """BM25, scaled so that an average turn that holds each term once scores 1."""
+    absent: set[str]
+    """The terms that occur nowhere."""
 
 
 class Keywords:
     def __init__(self) -> None:
-        self._rows: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        self._rows: dict[str, array[int]] = {}
+        self._postings = 0
 
-    def add(self, row: int, terms: Sequence[str]) -> None:
+    @property
+    def size(self) -> int:
+        return _BYTES_PER_TERM * len(self._rows) + _BYTES_PER_POSTING * self._postings
+
+    def add(self, row: int, terms: Sequence[str], since: int) -> int:
+        """Returns how many of the terms are in no row from `since` on."""
+        new = 0
         for term in terms:
-            self._rows[term].append(row)
+            if rows := self._rows.get(term):
+                new += rows[-1] < since
+                rows.append(row)
+            else:
+                new += 1
+                self._rows[term] = array("i", (row,))
+        self._postings += len(terms)
+        return new
 
-    def holding(self, terms: Iterable[str]) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+    def holding(self, terms: Iterable[str]) -> tuple[Rows, Rows]:
         """The rows that hold any of the terms, and how many of them each holds."""
-        rows = [np.unique(np.array(self._rows.get(term, ()), np.int32)) for term in terms]
+        rows = [np.unique(self._holders(term)) for term in terms]
         return np.unique(np.concatenate([np.empty(0, np.int32), *rows]), return_counts=True)
 
-    def match(
-        self,
-        terms: Sequence[str],
-        shown: NDArray[np.bool_],
-        document_of_row: NDArray[np.int32],
-        lengths: NDArray[np.int32],
-    ) -> NDArray[np.float32]:
-        """BM25 per document, scaled so that an average one holding each term once scores 1."""
-        scores = np.zeros(len(lengths), np.float32)
-        average = max(float(lengths.mean()), 1.0)
-        whole = 0.0
-        for term in terms:
-            rows = np.array(self._rows.get(term, ()), np.int32)
-            documents, counts = np.unique(document_of_row[rows[shown[rows]]], return_counts=True)
-            holders = max(len(documents), 1)
-            weight = float(np.log1p((len(lengths) - holders + 0.5) / (holders + 0.5)))
-            damping = 1 - _LENGTH_PENALTY + _LENGTH_PENALTY * lengths[documents] / average
-            scores[documents] += (
-                weight * counts * (1 + _SATURATION) / (counts + _SATURATION * damping)
-            )
-            whole += weight
-        return scores / np.float32(whole or 1)
+    def match(self, terms: Sequence[str], shown: Mask, turn_of: Rows, lengths: Rows) -> Matches:
+        """`turn_of` and `shown` are by row, and `lengths` by turn."""
+        asked = sorted(terms, key=lambda t: len(self._rows.get(t, ())) or len(shown))[:_MOST_TERMS]
+        holders = [self._holders(term) for term in asked]
+        row = np.concatenate([np.empty(0, np.intp), *holders])
+        term = np.repeat(np.arange(len(asked)), [len(rows) for rows in holders])
+        row, term = row[seen := shown[row]], term[seen]
+
+        # A term's rows are in order, so its places in one turn stand together.
+        turn = turn_of[row]
+        bounds = np.flatnonzero(np.diff(term * len(lengths) + turn, prepend=-1, append=-1))
+        firsts, counts = bounds[:-1], np.diff(bounds)
+        turns_holding = np.bincount(term[firsts], minlength=len(asked))
+        spread = np.maximum(turns_holding, 1) + 0.5
+        rarity = np.log1p((len(lengths) + 1 - spread) / spread)
+        share = rarity / (rarity.sum() or 1)
+
+        relative = lengths[turn[firsts]] / max(float(lengths.mean()), 1.0)
+        damping = _SATURATION * (1 - _LENGTH_PENALTY + _LENGTH_PENALTY * relative)
+        gains = share[term[firsts]] * counts * (1 + _SATURATION) / (counts + damping)
+        by_turn = np.bincount(turn[firsts], gains, len(lengths)).astype(np.float32)
+        absent = {word for word, held in zip(asked, turns_holding, strict=True) if not held}
+        return Matches(term, row, share, by_turn, absent)
+
+    def _holders(self, term: str) -> Rows:
+        return np.array(self._rows.get(term, _NO_ROWS), np.int32)

@@ -28,10 +28,12 @@ def opening(view: View) -> Iterator[Hit]:
     """Pins first. Then the sections take turns, so that a small budget has some of each."""
     index = view.index
     current = view.shown & (view.states == State.CURRENT)
-    lasting = current & (view.freshness >= view.policy.recall.faded_below)
-    weight = view.freshness * (1 + view.importance)
+    every = np.arange(len(current))
+    freshness = view.freshness(every)
+    lasting = current & (freshness >= view.policy.recall.faded_below)
+    weight = freshness * (1 + view.importance(every))
     said_at = index.turn_at.values[index.turn.values]
-    rows = np.lexsort((-np.arange(len(weight)), -said_at, -weight))
+    rows = np.lexsort((-every, -said_at, -weight))
     seen: set[str] = set()
 
     def memories(section: Section, candidates: Iterable[int]) -> Iterator[Hit]:

@@ -1,31 +1,47 @@
 """The questions that a space's index answers."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
-import regex
-
+from rehear_projections.recall.briefs import Composed, TokenCounter, compose
 from rehear_projections.recall.hits import Hit, for_asker, hits
 from rehear_projections.recall.opening import opening
-from rehear_projections.recall.ranking import Query, rank
+from rehear_projections.recall.pool import Pool
+from rehear_projections.recall.query import Cue, Query
+from rehear_projections.recall.ranking import Ranked, rank
 from rehear_projections.recall.view import View
-from rehear_projections.results import Memory
+from rehear_projections.results import Item, Memory
 from rehear_streams.memories import History, Saying, Viewpoint, expiry, turn_ids
 
-_LOOKS_BACK = regex.compile(
-    r"(?i)\b(?:previous(?:ly)?|former(?:ly)?|original(?:ly)?|earlier|initially|at first|history"
-    r"|(?:i|we|you|they|he|she) used? to|(?<!how )old"
-    r"|(?:was|were|did|had)\b.{0,200}\b(?:before|prior))\b"
-)
+_LEAST_SEEDS = 100
+_TOKENS_PER_SEED = 12
 
 
-def relevant(view: View, query: Query | None) -> Iterator[Hit]:
-    """Best first. What was superseded shows only to a query that asks about the past."""
+def brief(view: View, query: Query | None, budget: int, count: TokenCounter) -> Composed:
+    """Without a query, what opens a session."""
     if not view.index.entries:
-        return iter(())
+        return compose((), budget, count)
     if query is None:
-        return for_asker(view, opening(view))
-    looks_back = _LOOKS_BACK.search(query.text) is not None
-    return for_asker(view, hits(view, rank(view, query), with_outdated=looks_back))
+        return compose(for_asker(view, opening(view)), budget, count)
+    ranked = rank(pool_for(view, query, budget))
+    return compose(_relevant(view, query, ranked), budget, count)
+
+
+def search(view: View, query: Query, limit: int, *, explain: bool) -> list[Item]:
+    if not view.index.entries:
+        return []
+    ranked = rank(Pool(view, query, max(_LEAST_SEEDS, 2 * limit)))
+    best = islice(_relevant(view, query, ranked), limit)
+    return [hit.item(ranked.explained(hit.rank) if explain else None) for hit in best]
+
+
+def pool_for(view: View, query: Query, budget: int) -> Pool:
+    return Pool(view, query, max(_LEAST_SEEDS, budget // _TOKENS_PER_SEED))
+
+
+def _relevant(view: View, query: Query, ranked: Ranked) -> Iterator[Hit]:
+    """Best first. What was superseded shows only to a query that asks about the past."""
+    return for_asker(view, hits(view, ranked, with_outdated=Cue.PAST in query.cues))
 
 
 def memories(space: str, histories: Iterable[History], viewpoint: Viewpoint) -> Iterator[Memory]:

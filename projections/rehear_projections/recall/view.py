@@ -3,8 +3,8 @@
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rehear_projections.recall.column import Mask, Rows, Scores
 from rehear_projections.recall.index import KINDS, SpaceIndex
 from rehear_projections.recall.standing import State
 from rehear_streams.memories import Viewpoint
@@ -21,9 +21,9 @@ class View:
     ) -> None:
         self.index, self.viewpoint, self.policy, self.asker = index, viewpoint, policy, asker
         self.states = index.states.seen_from(viewpoint)
-        self.shown: NDArray[np.bool_] = self._happened()[index.turn.values] & (
-            self.states != State.HIDDEN
-        )
+        self.shown: Mask = self.states != State.HIDDEN.value
+        if not (happened := self._happened()).all():
+            self.shown &= happened[index.turn.values]
 
     @cached_property
     def pinned(self) -> list[int]:
@@ -32,24 +32,22 @@ class View:
         pinned = (memory.id for memory in memories if memory.pinned(self.viewpoint))
         return [row for memory_id in pinned for row in self.index.rows_saying(memory_id)]
 
-    @cached_property
-    def freshness(self) -> NDArray[np.float32]:
+    def freshness(self, rows: Rows) -> Scores:
         """From 1 when just said, halving with the half-life of its kind. A pin never fades."""
         index, present = self.index, self.viewpoint.present
-        said_at = index.turn_at.values[index.turn.values]
-        days = ((present.timestamp() if present else said_at.max()) - said_at) / _SECONDS_PER_DAY
+        said_at = index.turn_at.values[index.turn.values[rows]]
+        days = ((present.timestamp() if present else index.latest) - said_at) / _SECONDS_PER_DAY
         half_lives = np.array([getattr(self.policy.half_life_days, kind) for kind in KINDS])
-        freshness = np.exp2(-np.maximum(days, 0) / half_lives[index.kind.values])
-        freshness[self.pinned] = 1
-        return np.asarray(freshness, np.float32)
+        freshness = np.exp2(-np.maximum(days, 0) / half_lives[index.kind.values[rows]])
+        return self._full_if_pinned(rows, freshness)
 
-    @cached_property
-    def importance(self) -> NDArray[np.float32]:
-        importance = self.index.importance.values.copy()
-        importance[self.pinned] = 1
-        return importance
+    def importance(self, rows: Rows) -> Scores:
+        return self._full_if_pinned(rows, self.index.importance.values[rows])
 
-    def _happened(self) -> NDArray[np.bool_]:
+    def _full_if_pinned(self, rows: Rows, values: Scores) -> Scores:
+        return np.where(np.isin(rows, self.pinned), 1, values) if self.pinned else values
+
+    def _happened(self) -> Mask:
         happened = np.ones(len(self.index.origins), np.bool_)
         if as_of := self.viewpoint.as_of:
             happened &= self.index.turn_at.values <= as_of.timestamp()

@@ -10,7 +10,7 @@ from rehear.operations.work import Work
 from rehear_projections.recall import reading
 from rehear_projections.recall.briefs import compose, four_bytes_each
 from rehear_projections.recall.index import SpaceIndex
-from rehear_projections.recall.ranking import Query
+from rehear_projections.recall.query import Query, read_query
 from rehear_projections.recall.view import View
 from rehear_projections.results import Brief, Item, Memory
 from rehear_streams.derived import START
@@ -38,11 +38,15 @@ def briefed(work: Work, call: calls.BriefCall) -> tuple[Brief, BriefServed]:
         behind = True
     epoch, head = work.log.revisions.epoch(call.space), work.head(call.space)
     asked = call.query and _asked(work, call.query)
-    query = _query(work, call.space, asked) if asked else None
+    query = _query(work, call, asked) if asked else None
     with work.generation.recall.reading(call.space, work.deadline) as index:
         behind |= index.position < max(head, epoch) or index.epoch != epoch
-        hits = reading.relevant(_view(work, index, call), query) if query or not asked else ()
-        text, lines, found = compose(hits, call.budget, call.counter or four_bytes_each)
+        count = call.counter or four_bytes_each
+        text, lines, found = (
+            reading.brief(_view(work, index, call), query, call.budget, count)
+            if query or not asked
+            else compose((), call.budget, count)
+        )
     items = [line.item() for line in lines]
     answer = Brief(id=f"b_{uuid.uuid4().hex}", text=text, found=found, items=items, behind=behind)
     return answer, BriefServed(
@@ -59,11 +63,10 @@ def briefed(work: Work, call: calls.BriefCall) -> tuple[Brief, BriefServed]:
 
 def search(work: Work, call: calls.SearchCall) -> list[Item]:
     work.settle(call.space, call.after)
-    if not (query := _query(work, call.space, _asked(work, call.query))):
+    if not (query := _query(work, call, _asked(work, call.query))):
         return []
     with work.index(call.space) as index:
-        hits = reading.relevant(_view(work, index, call), query)
-        return [hit.item() for hit in islice(hits, call.limit)]
+        return reading.search(_view(work, index, call), query, call.limit, explain=call.explain)
 
 
 def memories(work: Work, call: calls.MemoriesCall) -> list[Memory]:
@@ -85,11 +88,15 @@ def _asked(work: Work, query: str) -> str:
     return redacted(query, work.generation.policy.redact)[:_QUERY_CHARACTERS]
 
 
-def _query(work: Work, space: str, text: str) -> Query | None:
+def _query(work: Work, call: calls.BriefCall | calls.SearchCall, text: str) -> Query | None:
     """None for a space that was never written to, which needs no model to answer."""
-    if work.log.head("events", space) == START:
+    if work.log.head("events", call.space) == START:
         return None
-    return Query(text, work.generation.embedder.embed(text))
+    with work.generation.recall.reading(call.space, work.deadline) as index:
+        speakers = index.speakers
+    # The index is let go first, so that no other reader waits for the model.
+    now = call.as_of or call.known_at or datetime.now(UTC)
+    return read_query(text, speakers, now, work.generation.embedder.embed)
 
 
 def _view(work: Work, index: SpaceIndex, call: calls.BriefCall | calls.SearchCall) -> View:

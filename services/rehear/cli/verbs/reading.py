@@ -33,6 +33,7 @@ def brief(memory: Rehear, **question: Any) -> Brief:
 @click.argument("query")
 @space
 @click.option("--limit", default=10, show_default=True)
+@click.option("--explain", is_flag=True, help="Say what made up each score.")
 @speaker
 @in_time
 def search(memory: Rehear, **question: Any) -> list[Item]:

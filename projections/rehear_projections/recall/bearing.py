@@ -1,0 +1,193 @@
+"""Whether anything stored bears on a query, which a ranking alone cannot say."""
+
+import math
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from rehear_projections.recall import traits
+from rehear_projections.recall.column import Mask, Scores, best_of
+from rehear_projections.recall.pool import Pool
+from rehear_projections.recall.query import Cue
+from rehear_streams.language import lexicon
+from rehear_streams.language.words import stem, terms, words
+
+_COVER_WEIGHT = 0.6
+_UNEMBEDDED_COSINE = 0.1
+_CHANCE_PER_LOG_TURN = 0.015
+"""The more turns there are, the closer the best of them comes by chance."""
+_REQUEST_ALLOWANCE = 0.05
+_PREFERENCE_ALLOWANCE = 0.09
+_WITNESSES = 24
+_PARAPHRASE = 0.6
+"""A row this close says the query's own thing, whichever words it lacks."""
+_GAP_SHARE = 0.3
+_MEMORY_ALLOWANCE = 0.03
+_FRAME_SURCHARGE = 0.06
+_FILLS_SLOT = 0.22
+_RELATED = 0.15
+_FAINT = 0.08
+_AKIN = 0.22
+_RELATED_SHARE_OF_BEST = 0.3
+_SURELY_RELATED = 0.3
+_SMALL_TALK_TERMS = 2
+
+_LIGHT_WORDS = frozenset(
+    terms(
+        "use get go make take know like enjoy want need remember tell say look put keep own "
+        "now current currently usual usually new latest main first user "
+        "before after between during through under multiple several different"
+    )
+)
+# An answer gives the value and seldom names its sort: "Node 20" has no "version" in it.
+_SORTS_OF_ANSWER = frozenset(
+    terms(
+        "name kind type sort thing way style rule convention command version day date time "
+        "place reason detail status living preference info information fact"
+    )
+)
+_SELECTORS = frozenset(terms("favourite favorite preferred best worst"))
+_STALLS = frozenset(
+    terms("hang hold wait moment second sec minute one let check look find idea remember think")
+) | {stem(word) for word in lexicon.PLEASANTRIES}
+_BEFORE_NO_THING = frozenset({"i", "we", "you", "he", "she", "they", "who", "been", "how"}) | (
+    lexicon.PREPOSITIONS - {"of", "about"}
+)
+"""After these comes a verb, or a circumstance such as "on record"."""
+
+
+class Bearing:
+    def __init__(self, pool: Pool) -> None:
+        self._pool, self._query, self._index = pool, pool.query, pool.index
+        self._is_memory: Mask = pool.index.is_memory.values[pool.rows]
+        self._embedded = pool.index.vectors.embedded(pool.rows)
+        cosine = np.where(self._embedded, pool.cosine, _UNEMBEDDED_COSINE)
+        self._closeness: Scores = cosine + _COVER_WEIGHT * pool.turn_cover[pool.turn] ** 2
+        self._chance = _CHANCE_PER_LOG_TURN * math.log(len(pool.index.origins))
+        self._bar = pool.view.policy.recall.found_at + self._chance
+
+    def found(self) -> bool:
+        if self._is_broad:
+            return bool(self.wanted_anyway.any())
+        margin = self._closeness - self._bars
+        best = best_of(margin, _WITNESSES)
+        best = best[np.argsort(-margin[best])]
+        return any(self._answers(row) for row in best[margin[best] >= 0].tolist())
+
+    @cached_property
+    def related(self) -> Mask:
+        """The turns that come near the best, and the replies to those that are close."""
+        pool = self._pool
+        closeness = pool.by_turn(self._closeness)
+        near_best = _RELATED_SHARE_OF_BEST * float(closeness.max())
+        near = closeness >= max(_RELATED, min(near_best, _SURELY_RELATED))
+        voice = np.append(self._index.turn_voice.values[pool.turns], -1)
+        replies = (closeness >= self._bar)[pool.turn_before] & (voice != voice[pool.turn_before])
+        related: Mask = (near | replies)[pool.turn]
+        return related | self._akin_to_best(
+            self._is_memory & ~related & (self._closeness >= _FAINT)
+        )
+
+    @cached_property
+    def wanted_anyway(self) -> Mask:
+        """Preferences that touch a request; or any memory, if nothing in particular is asked."""
+        if self._is_broad:
+            return self._is_memory | (self._pool.cover > 0)
+        if Cue.LOOKUP in self._query.cues:
+            return np.zeros(len(self._closeness), np.bool_)
+        return self._pool.is_preference & (self._closeness >= self._bars)
+
+    def _akin_to_best(self, faint: Mask) -> Mask:
+        """A memory that resembles the best answer may be a second answer, in other words."""
+        vectors, rows = self._index.vectors, self._pool.rows
+        best = self._pool.cosine.argmax()
+        akin = np.zeros_like(faint)
+        if faint.any() and self._embedded[best]:
+            akin[faint] = vectors.cosines(vectors.of(rows[best]), rows[faint])[0] >= _AKIN
+        return akin
+
+    @cached_property
+    def _is_broad(self) -> bool:
+        """As in "What do you know about me?"."""
+        return Cue.LOOKUP in self._query.cues and _LIGHT_WORDS.issuperset(self._query.terms)
+
+    @cached_property
+    def _bars(self) -> Scores:
+        if Cue.LOOKUP in self._query.cues:
+            return self._bar - _MEMORY_ALLOWANCE * self._is_memory
+        allowance = _REQUEST_ALLOWANCE * self._is_memory
+        return self._bar - np.where(self._pool.is_preference, _PREFERENCE_ALLOWANCE, allowance)
+
+    def _answers(self, row: int) -> bool:
+        if Cue.LOOKUP not in self._query.cues:
+            return True
+        if self._only_asks(row):
+            return False
+        cosine = float(self._pool.cosine[row])
+        if cosine >= _PARAPHRASE or not self._embedded[row] or not self._gap:
+            return True
+        said = [stem(word) for word in words(self._text(row))]
+        reach = float(self._reach[row])
+        if reach < _FILLS_SLOT and self._fills_slot_otherwise(said):
+            return False
+        # Shared words raise the cosine whether or not the row says anything of the rest.
+        shares = not (set(self._query.terms) - _LIGHT_WORDS).isdisjoint(said)
+        surcharge = _FRAME_SURCHARGE if shares else 0
+        return bool((cosine + reach) / 2 >= self._bars[row] + surcharge - self._chance / 2)
+
+    @cached_property
+    def _gap(self) -> list[str]:
+        """The things that the query names and the space never does, if they are much of it."""
+        unknown = self._pool.matches.absent - _LIGHT_WORDS - _SORTS_OF_ANSWER
+        gap = [
+            word
+            for last, word in pairwise(["", *words(self._query.text)])
+            if last not in _BEFORE_NO_THING and stem(word) in unknown
+        ]
+        asked = set(self._query.terms) - _LIGHT_WORDS - _SORTS_OF_ANSWER
+        return gap if len(gap) >= _GAP_SHARE * len(asked) and not self._query.period else []
+
+    @cached_property
+    def _reach(self) -> Scores:
+        """How near each row comes to the gap alone."""
+        gap = self._query.embed(" ".join(self._gap))
+        return self._index.vectors.cosines(gap, self._pool.rows)[0]
+
+    def _fills_slot_otherwise(self, said: list[str]) -> bool:
+        """As "phone number" does for "passport number", or "favourite tea" for "favourite pub"."""
+        gap, asked = set(map(stem, self._gap)), set(self._query.terms)
+        pairs = list(pairwise(map(stem, words(self._query.text))))
+        heads = {head for word, head in pairs if word in gap and head in asked}
+        selectors = {first for first, word in pairs if word in gap and first in _SELECTORS}
+        return any(
+            first in selectors or (second in heads and _is_other_thing(first, asked))
+            for first, second in pairwise(said)
+        )
+
+    def _only_asks(self, row: int) -> bool:
+        """A question tells nothing, unless it is answered or lets slip something of the asker."""
+        pool = self._pool
+        marks = int(self._index.traits.values[pool.rows[row]])
+        if Cue.TALK in self._query.cues or self._is_memory[row]:
+            return False
+        own = np.flatnonzero(pool.turn == pool.turn[row])
+        if not marks & traits.QUESTION:
+            # A statement may be close only through the words of a question beside it.
+            asks = pool.has(traits.QUESTION)[own] & (pool.cover[own] > 0)
+            return bool(asks.any() and not pool.cover[row] and pool.cosine[row] < self._bar)
+        if marks & traits.FIRST_PERSON and len(self._adds(row)) >= _SMALL_TALK_TERMS:
+            return False
+        reply = np.flatnonzero(pool.turn == pool.turn_after[pool.turn[row]])
+        later = np.concatenate([own[own > row], reply[pool.voice[reply] != pool.voice[row]]])
+        return not any(self._adds(r) for r in later[~pool.has(traits.QUESTION)[later]].tolist())
+
+    def _adds(self, row: int) -> set[str]:
+        return set(terms(self._text(row))) - set(self._query.terms) - _STALLS - _LIGHT_WORDS
+
+    def _text(self, row: int) -> str:
+        return self._index.entries[int(self._pool.rows[row])].text
+
+
+def _is_other_thing(term: str, asked: set[str]) -> bool:
+    return bool(terms(term)) and term not in asked and term not in _LIGHT_WORDS

@@ -1,0 +1,106 @@
+"""What a query asks: of whom, about when, in which words, and for what sort of answer."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Flag, auto
+
+from rehear_projections.recall.periods import Period, period
+from rehear_streams.language.words import terms
+from rehear_streams.models.embedder import Vector
+
+
+class Cue(Flag):
+    LOOKUP = auto()
+    """It asks for one fact. Anything else is a request, on which much may bear."""
+    TIME = auto()
+    AMOUNT = auto()
+    NAME = auto()
+    REPLY = auto()
+    """It asks what the assistant said."""
+    TALK = auto()
+    """It asks about the conversation itself, so an old question may be the answer."""
+    PAST = auto()
+    """It asks how things were, so what was superseded may be the answer."""
+
+
+_CUES = {
+    Cue.LOOKUP: (
+        r"^(?!.*\b(?:should|shall|could|can|would|might|recommend|suggest)\b)"
+        r"(?:\w+ )?(?:what|which|who|whose|when|where|how (?!(?:do|to)\b))"
+    ),
+    Cue.TIME: (
+        r"\b(?:when|how long|(?:what|which) (?:year|month|week|day|date|time)"
+        r"|how many (?:days|weeks|months|years))\b"
+    ),
+    Cue.AMOUNT: r"\b(?:how (?:many|much|long|old|often|far)|total|average|percent\w*)\b",
+    Cue.NAME: r"\b(?:where|who|which|names?|called|titles?|city|cities|country|countries)\b",
+    Cue.REPLY: (
+        r"\b(?:you(?: had|'d)? (?:\w{2,}[^e\W]ed|said|told|gave|wrote|made|came up)|did you"
+        r"|(?:our|previous|last|earlier) (?:chat|conversation|discussion)|the assistant)\b"
+    ),
+    Cue.TALK: r"\b(?:ask(?:ed|ing)?|questions?|discuss\w*|talk(?:ed|ing)?|wonder\w*|mention\w*)\b",
+    Cue.PAST: (
+        r"\b(?:previous(?:ly)?|former(?:ly)?|original(?:ly)?|earlier|initially|at first|history"
+        r"|(?:i|we|you|they|he|she) used? to|(?<!how )old"
+        r"|(?:was|were|did|had)\b.{0,200}\b(?:before|prior))\b"
+    ),
+}
+_PATTERNS = {cue: re.compile(pattern, re.DOTALL) for cue, pattern in _CUES.items()}
+_THE_USER = re.compile(
+    r"(?i)\b(?:(?:the|this) (?:user|customer)(?:(['\u2019]s)|\b(?![-\w]))|user(['\u2019]s))"
+)
+_WORD = re.compile(r"(\w+)(['\u2019]s\b)?")
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    """In the first person, as the turns that answer it were said."""
+    vector: Vector
+    terms: list[str]
+    speakers: frozenset[str]
+    """Those whom it names."""
+    period: Period | None
+    cues: Cue
+    embed: Callable[[str], Vector]
+
+
+def read_query(
+    text: str, speakers: Collection[str], now: datetime, embed: Callable[[str], Vector]
+) -> Query:
+    """A speaker's name mostly occurs where others greet them, so it selects turns, not words."""
+    own, named = _in_first_person(text, speakers)
+    if not terms(own):
+        own = text
+    when = period(own, now)
+    undated = f"{own[: when.span[0]]} {own[when.span[1] :]}" if when else own
+    lowered, cues = text.strip().casefold(), Cue(0)
+    for cue, pattern in _PATTERNS.items():
+        if pattern.search(lowered):
+            cues |= cue
+    wanted = list(dict.fromkeys(terms(undated) or terms(own)))
+    return Query(own, embed(own), wanted, named, when, cues, embed)
+
+
+def _in_first_person(text: str, speakers: Collection[str]) -> tuple[str, frozenset[str]]:
+    lowered = text.casefold()
+    bearers: dict[str, list[str]] = {}
+    for speaker in speakers:
+        for part, _ in _WORD.findall(speaker.casefold()):
+            if len(part) > 1 and part in lowered:
+                bearers.setdefault(part, []).append(speaker)
+    named: set[str] = set()
+
+    def pronoun(word: re.Match[str]) -> str:
+        # In small letters, "mark" and "support" are words, unless that is how the name is spelled.
+        called = bearers.get(word[1].casefold(), [])
+        meant = [name for name in called if not word[1].islower() or name == word[1]]
+        if not meant or not terms(word[1]):
+            return word[0]
+        named.update([name for name in meant if name.casefold() in lowered] or meant)
+        return "my" if word[2] else "I"
+
+    own = re.sub(r"\bI (I|my)\b", r"\1", _WORD.sub(pronoun, text)) if bearers else text
+    return _THE_USER.sub(lambda user: "my" if user[1] or user[2] else "I", own), frozenset(named)

@@ -1,0 +1,25 @@
+"""Recall run in memory, over what a Hearing decided."""
+
+from datetime import timedelta
+
+from hearing import FIRST_DAY
+from rehear_projections.recall import reading
+from rehear_projections.recall.briefs import four_bytes_each
+from rehear_projections.recall.entries import indexed
+from rehear_projections.recall.index import SpaceIndex
+from rehear_projections.recall.query import read_query
+from rehear_projections.recall.view import View
+from rehear_streams.memories import Viewpoint
+
+
+def index_of(hearing):
+    index = SpaceIndex("s")
+    index.extend([indexed(*record) for record in hearing.records])
+    return index
+
+
+def brief_of(hearing, text, budget=1000, now=FIRST_DAY + timedelta(days=400), index=None):
+    index = index or index_of(hearing)
+    query = read_query(text, index.speakers, now, hearing.models.embedder.embed)
+    view = View(index, Viewpoint(now=now), hearing.policy, None)
+    return reading.brief(view, query, budget, four_bytes_each)
