@@ -69,7 +69,8 @@ class Pool:
 
     @cached_property
     def voice(self) -> Rows:
-        return self.index.turn_voice.values.take(self.turns[self.turn])
+        voice: Rows = self.index.turn_voice.values[self.turns][self.turn]
+        return voice
 
     @cached_property
     def concerns_named(self) -> Mask:
