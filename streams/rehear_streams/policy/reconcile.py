@@ -15,6 +15,8 @@ class Reconcile(Frozen):
     """The cosine from which a claim that adds no new word to a memory restates it."""
     related_similarity: float = Field(default=0.3, ge=0, le=1)
     """The cosine from which two claims count as being on one topic, where no word shows it."""
+    close_similarity: float = Field(default=0.5, ge=0, le=1)
+    """The cosine from which two things count as rivals for one place, such as tea and coffee."""
     lookups: int = Field(default=12, ge=1, le=256)
     """How many of a claim's terms and pairs of terms are looked up, rarest first."""
     postings: int = Field(default=48, ge=1, le=4096)

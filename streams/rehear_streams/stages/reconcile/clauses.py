@@ -132,6 +132,12 @@ def _without_cues(piece: list[Token]) -> Stretch:
         if not kept and (opener := _opener_at(written, at)):
             cues, at = cues | Cue.SECOND_THOUGHT, at + len(opener)
             continue
+        if (
+            not kept
+            and written[at] in ("always", "please")
+            and _is_bare_verb(piece[at + 1 : at + 3])
+        ):
+            kept.append(token("do"))
         if phrase := _cue_at(written, at):
             cue, plain = CUES[phrase]
             cues |= cue
@@ -140,6 +146,13 @@ def _without_cues(piece: list[Token]) -> Stretch:
             kept.append(piece[at])
         at += len(phrase) or 1
     return Stretch(kept, cues)
+
+
+def _is_bare_verb(following: list[Token]) -> bool:
+    """After "always" or "please" comes a verb, even one that no list holds."""
+    first = following[0] if following else token("a")
+    plain = first.term and not (first.name or first.figure or first.past or first.gerund)
+    return bool(plain) and first.term not in v.VERBS and first.word not in _CUE_OPENERS
 
 
 def _opener_at(written: list[str], at: int) -> tuple[str, ...]:

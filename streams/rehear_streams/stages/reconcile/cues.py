@@ -38,7 +38,8 @@ _SPOKEN = {
         "moving forward, as of today, as of now, as of this week, as of this morning, anymore, "
         "as of yesterday, from today, starting today, any more, any longer, henceforth, "
         "officially, effective immediately, in future, in the future please, for good, after all, "
-        "permanently, change of plan, change of plans, changed my mind, currently"
+        "permanently, change of plan, change of plans, changed my mind, currently, "
+        "changed her mind, changed his mind, changed our minds, changed their minds"
     ),
     Cue.CHANGE | Cue.INSTEAD: "instead",
     Cue.CORRECTION: (
@@ -87,7 +88,10 @@ CUES: dict[tuple[str, ...], tuple[Cue, tuple[str, ...]]] = {
     tuple(phrase.split()): (cue, tuple(plain.split()))
     for phrase, cue, plain in (
         ("no longer", Cue.CHANGE, "not"),
-        ("no more", Cue.CHANGE, "not"),
+        ("no more", Cue.CHANGE, "do not have"),
+        ("have no more", Cue.CHANGE, "do not have"),
+        ("took over as", Cue.CHANGE, "is the"),
+        ("has taken over as", Cue.CHANGE, "is the"),
         ("instead of", Cue.CHANGE | Cue.INSTEAD, "instead-of"),
         ("in place of", Cue.CHANGE | Cue.INSTEAD, "instead-of"),
         ("rather than", Cue.NONE, "instead-of"),
@@ -123,7 +127,7 @@ CUES: dict[tuple[str, ...], tuple[Cue, tuple[str, ...]]] = {
         ("would prefer", Cue.NONE, "prefer"),
         ("would rather", Cue.NONE, "prefer"),
         ("is employed by", Cue.NONE, "works at"),
-        ("years old", Cue.NONE, ""),
+        ("no need to", Cue.CHANGE, "do not"),
         ("per", Cue.NONE, "a"),
         ("am off", Cue.NONE, "quit"),
         ("is off the", Cue.NONE, "quit the"),
@@ -147,6 +151,7 @@ PHRASAL_VERBS = {
         "go off, phase out, shut down, give away",
         "change": "go up, go down, come down, roll back, put up, bring forward, go over",
         "die": "pass away",
+        "fire": "lay off, let go, make redundant",
         "repay": "pay off",
         "replace": "take over from, take over for",
         "disable": "turn off, switch off",

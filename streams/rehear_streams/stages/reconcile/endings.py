@@ -22,9 +22,29 @@ def gives_up(pair: Pair) -> Certainty:
         return Certainty.NONE
     if _holds(old, former, new) and _concerns(pair):
         return _ending(pair, former)
-    if not new.predicate and _is_about(old, new.former):
-        return Certainty.CERTAIN if new.act else Certainty.NONE
+    if new.act and not new.predicate and _is_about(old, new.former):
+        return Certainty.CERTAIN
     return Certainty.NONE
+
+
+def departs(pair: Pair) -> Certainty:
+    """ "Dr Ash has retired" ends "my doctor is Dr Ash"."""
+    old, new = pair.old, pair.new
+    left = new.act in v.stems("retire resign quit leave") and new.former.terms <= {"job"}
+    holder = old.phrase(OBJECT, "by").terms
+    held = old.passive or old.subject.head in v.ATTRIBUTES
+    named = bool(new.subject.terms) and new.subject.terms <= holder
+    return Certainty.CERTAIN if left and held and named and not old.negated else Certainty.NONE
+
+
+def indulges(pair: Pair) -> Certainty:
+    """ "I eat fish now" ends "I am vegan"."""
+    old, new = pair.old, pair.new
+    if old.verb != "be" or new.verb not in ("eat", "drink") or old.negated or new.negated:
+        return Certainty.NONE
+    broken = any(new.phrase(OBJECT).head in v.ABSTAINING.get(term, ()) for term in old.predicate)
+    plain = len(new.phrase(OBJECT).terms) == 1 or new.phrase(OBJECT).has("and")
+    return pair.verdict(sure=pair.changed and plain) if broken else Certainty.NONE
 
 
 def _preferred_to(pair: Pair, former: Terms) -> Certainty:
@@ -37,7 +57,7 @@ def _preferred_to(pair: Pair, former: Terms) -> Certainty:
 def _holds(old: Clause, former: Terms, new: Clause) -> bool:
     if old.verb in v.ATTITUDES and new.verb not in (old.verb, "prefer"):
         return False
-    relations = {v.RELATION_OF_NOUN.get(term, term) for term in former}
+    relations = {v.RELATION_OF_NOUN.get(term, (term,))[0] for term in former}
     values = terms_of(p for p in old.phrases if p.role not in v.SETTING_PREPOSITIONS | {"near"})
     if old.verb == "work":
         values |= old.phrase("for").terms
@@ -83,7 +103,7 @@ def _is_about(old: Clause, thing: Phrase) -> bool:
 def _ending(pair: Pair, former: Terms) -> Certainty:
     old, new = pair.old, pair.new
     successor = new.phrase("to", OBJECT).terms - former
-    if successor and successor <= old.predicate:
+    if successor and successor <= old.predicate and new.verb in ("", old.verb):
         return Certainty.NONE
     if _lists_more(old, former):
         return Certainty.POSSIBLE

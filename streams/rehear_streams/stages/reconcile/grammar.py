@@ -50,7 +50,17 @@ class Phrase:
         for party, pronouns in _PARTIES:
             if written & pronouns:
                 return party
-        return "pointer" if written & v.POINTERS and not self.terms else ""
+        return "pointer" if written & v.POINTERS - {"there"} and not self.terms else ""
+
+    @cached_property
+    def head(self) -> str:
+        """The noun that the rest of the phrase qualifies."""
+        head = ""
+        for this in self.said:
+            if head and (this.word == "of" or this.word in v.PREPOSITIONS):
+                break
+            head = this.term or head
+        return head
 
     def has(self, word: str) -> bool:
         return any(this.word == word for this in self.said)
@@ -108,9 +118,18 @@ def parse(stretch: Stretch) -> Clause:
         clause = _verbless(said, cues)
     else:
         subject = [this for this in said[:at] if this.word not in v.NEGATIONS]
-        clause = Clause(Phrase(said=tuple(subject)), cues=cues, negated=len(subject) < at)
+        clause = Clause(Phrase(said=_last_phrase(subject)), cues=cues, negated=len(subject) < at)
         clause = _with_verb(clause, said[at:])
     return replace(clause, phrases=clause.phrases + fronted) if fronted else clause
+
+
+def _last_phrase(subject: list[Token]) -> tuple[Token, ...]:
+    """Without its comma, "since the move my doctor…" runs an aside into the subject."""
+    for at in range(len(subject) - 1, 0, -1):
+        opens = subject[at].word in ("my", "our", "the") and subject[at - 1].term
+        if opens and not subject[at - 1].gerund and subject[-1].term not in v.VERBS:
+            return tuple(subject[at:])
+    return tuple(subject)
 
 
 def _fronted(said: list[Token]) -> tuple[tuple[Phrase, ...], list[Token]]:
@@ -133,6 +152,8 @@ def _verb_at(said: list[Token]) -> int | None:
         return next((at for at in rest if said[at].word not in v.NEGATIONS | {"all"}), None)
     acts = first.term in v.VERBS and not first.name
     finite = [at for at in range(start, len(said)) if is_finite(said, at)]
+    if first.word in v.COMMANDING and not any(said[at].word in v.COPULAS for at in finite[:1]):
+        return start
     if first.gerund and finite:
         acts = False
     if acts and (not following or following[0].word in v.DETERMINERS | {"me", "to"}):
@@ -213,6 +234,8 @@ def _with_auxiliary(clause: Clause, word: str) -> Clause:
         return replace(clause, negated=True)
     if word in ("was", "were", "did", "had", "got"):
         return replace(clause, tense="past")
+    if word == "must" and clause.subject.party == "speaker" and not clause.subject.terms:
+        return clause.cued(Cue.TASK)
     decreed = word in ("will", "should") and Cue.CHANGE in clause.cues
     if word in v.MODALS - {"must", "can"} and not decreed:
         return clause.cued(Cue.UNREAL)
@@ -232,7 +255,11 @@ def _helps(said: list[Token], at: int) -> bool:
     if following.word in v.NEGATIONS:
         return following.word != "no"
     if said[at].word in ("do", "does", "did"):
-        return following.term in v.VERBS and not following.gerund
+        return (
+            (following.term in v.VERBS or (at == 0 and said[0].word == "do"))
+            and not following.gerund
+            and bool(following.term)
+        )
     return not following.name and (following.past or following.word in v.SAME_IN_THE_PAST)
 
 

@@ -130,15 +130,28 @@ def _own(reading: Reading) -> str:
 def _implied_keys(claim: Reading) -> Iterable[Hashable]:
     """Rivals need not share a word with the claim: "I moved to Rome" ends "I live in Oslo"."""
     for clause in claim.clauses:
-        verbs = [clause.verb, *(v.RELATION_OF_NOUN.get(t.term, "") for t in clause.former.content)]
+        verbs = [
+            clause.verb,
+            *(
+                v.RELATION_OF_NOUN[t.term][0]
+                for t in clause.former.content
+                if t.term in v.RELATION_OF_NOUN
+            ),
+        ]
         for related in v.SAID_OTHERWISE:
             verbs += related if {clause.verb, clause.act}.intersection(related) else ()
         for words in v.EXCLUSIVE:
             yield from sorted(words) if clause.terms & words else ()
         if "work" in verbs:
             verbs += sorted(v.OCCUPATIONS)
+        if clause.act and not clause.subject.terms:
+            verbs += sorted(v.CHOOSING)
+        yield from v.ABSTAINING if clause.verb in ("eat", "drink") else ()
+        yield from (noun for noun, (verb, _) in v.RELATION_OF_NOUN.items() if verb in verbs)
         yield from ((_own(claim), verb) for verb in verbs)
-        yield from (verb for verb in verbs if verb != "be")
+        yield from (
+            verb for verb in verbs if verb in v.OCCUPATIONS or (verb in verbs[:3] and verb != "be")
+        )
 
 
 def _thread(origin: Origin) -> Hashable:

@@ -12,6 +12,7 @@ from rehear_streams.stages.reconcile.grammar import Clause, Phrase, Terms
 from rehear_streams.stages.reconcile.reading import Reading
 
 _SHORTEST_MISTYPED = 6
+_QUALITIES = v.QUALITIES | v.ABSTAINING.keys()
 _DAYS = frozenset(("weekday", "date"))
 
 
@@ -58,6 +59,10 @@ class Pair:
     @property
     def related(self) -> bool:
         return similarity(self.earlier, self.later) >= self.policy.related_similarity
+
+    @property
+    def close(self) -> bool:
+        return similarity(self.earlier, self.later) >= self.policy.close_similarity
 
     @property
     def one_voice(self) -> bool:
@@ -176,11 +181,13 @@ def kind_of(value: Phrase) -> str:
         return "figure"
     if value.opener in v.INDEFINITES:
         return "indefinite"
+    if value.terms and value.terms <= v.PEOPLES:
+        return "quality"
     if any(this.name for this in value.content):
         return "name"
     if value.opener in v.DETERMINERS:
         return "definite"
-    described = any(this.term in v.QUALITIES for this in value.content) or (
+    described = any(this.term in _QUALITIES for this in value.content) or (
         len(value.content) == 1 and value.content[0].word.endswith(v.QUALITY_ENDINGS)
     )
     return "quality" if described else "bare"

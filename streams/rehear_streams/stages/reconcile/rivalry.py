@@ -7,12 +7,21 @@ from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import is_finite
 from rehear_streams.stages.reconcile.cues import Cue
-from rehear_streams.stages.reconcile.endings import denies, finishes, gives_up, reverses
+from rehear_streams.stages.reconcile.endings import (
+    denies,
+    departs,
+    finishes,
+    gives_up,
+    indulges,
+    reverses,
+)
+from rehear_streams.stages.reconcile.figures import new_figure
 from rehear_streams.stages.reconcile.grammar import Clause, Phrase
-from rehear_streams.stages.reconcile.likeness import Certainty, Pair, kind_of
+from rehear_streams.stages.reconcile.likeness import Certainty, Pair, figures, kind_of
 from rehear_streams.stages.reconcile.reading import Reading, is_standing
+from rehear_streams.stages.reconcile.switches import switched_to
 from rehear_streams.stages.reconcile.tokens import Token
-from rehear_streams.stages.reconcile.values import new_figure, new_value
+from rehear_streams.stages.reconcile.values import new_value
 
 Rule = Callable[[Pair], Certainty]
 
@@ -21,8 +30,11 @@ _RULES: tuple[tuple[Rule, str], ...] = (
     (gives_up, "it names the earlier value as given up"),
     (denies, "it says the opposite"),
     (reverses, "it says the opposite"),
+    (departs, "it names the earlier holder as gone"),
+    (indulges, "it says the opposite"),
     (new_figure, NEW_VALUE),
     (new_value, NEW_VALUE),
+    (switched_to, NEW_VALUE),
 )
 _BEFORE_A_VALUE = v.COPULAS | v.PREPOSITIONS | {"of"}
 _PERSONAL_OPENERS = v.SUBJECT_PRONOUNS | v.POSSESSIVES | v.POINTERS
@@ -115,7 +127,8 @@ def _findings(pair: Pair) -> Iterator[Finding]:
 
 def _is_passing(pair: Pair) -> bool:
     """ "I am in Rome this week" changes nothing, but "we moved to Rome this week" does."""
-    done = bool(pair.new.act) and not any(p.role in ("until", "for") for p in pair.new.phrases)
+    recurs = Cue.HABIT in pair.old.cues or figures(pair.old).keys() & {"weekday", "clock"}
+    done = bool(pair.new.act) and not recurs
     brief = Cue.PASSING in pair.new.cues or (Cue.DATED in pair.new.cues and not done)
     return brief and not pair.old.cues & (Cue.PASSING | Cue.DATED)
 

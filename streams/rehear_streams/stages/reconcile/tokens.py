@@ -21,6 +21,7 @@ _TOKEN = regex.compile(
     r"->|(?<![\w-])[-+](?=\d)\d++(?:\.\d++)?"
     r"|\w++(?:(?:[-.@/+']|(?<=\d)[:,](?=\d)|://)\w++)*+(?:\+\+|#)?|[^\s\w\"“”'‘`*]"  # noqa: RUF001
 )
+YEAR = regex.compile(r"(?:19|20)\d\d")
 _CONTRACTION = regex.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s)")
 _MEASURE = regex.compile(r"(\d[\d.,:]*)([a-z]{1,4})")
 _FIGURES = regex.compile(
@@ -115,7 +116,11 @@ def with_measures(said: list[Token]) -> list[Token]:
         this = written
         before = said[at - 1].word if at else ""
         after = said[at + 1].word if at + 1 < len(said) else ""
-        if at == unit_at or (this.word in "$£€¥" and after[:1].isdigit()):
+        if (
+            at == unit_at
+            or (at == unit_at + 1 and this.word == "old" and at)
+            or (this.word in "$£€¥" and after[:1].isdigit())
+        ):
             continue
         if this.word == "'s" and _is_predicate(said[at + 1 : at + 3]):
             this = token("is")
@@ -124,8 +129,10 @@ def with_measures(said: list[Token]) -> list[Token]:
         kind, term = this.figure, this.term
         if kind in ("amount", "clock") and after in ("am", "pm"):
             kind, term, unit_at = "clock", term + after, at + 1
+        elif kind == "amount" and [w.word for w in said[at + 1 : at + 3]] == ["years", "old"]:
+            unit_at = at + 1
         elif kind == "amount":
-            kind = _kind_of_number(before, after)
+            kind = _kind_of_number(before, term, after)
             if after in v.UNITS and kind != "date":
                 term, unit_at = f"{term} {stem(after)}", at + 1
             elif kind == "money" and before != "$":
@@ -143,8 +150,10 @@ def _is_predicate(following: list[Token]) -> bool:
     return acts or first.word in _OPENING_PREDICATES
 
 
-def _kind_of_number(before: str, after: str) -> str:
+def _kind_of_number(before: str, number: str, after: str) -> str:
     if any(word in v.MONTHS or word == "may" for word in (before, after)):
+        return "date"
+    if before in ("in", "until", "by") and YEAR.fullmatch(number) and after not in v.UNITS:
         return "date"
     if after in v.UNITS:
         return v.UNITS[after]

@@ -60,7 +60,8 @@ PAST_FORMS = _to_first(
     "break broke, become became, begin began, bring brought, come came, choose chose chosen, "
     "fall fell, rise rose risen, grow grew grown, fly flew, see saw seen, say said, tell told, "
     "think thought, feel felt, know knew known, mean meant, sleep slept, spend spent, sit sat, "
-    "swim swam, wear wore, win won, wake woke, throw threw, hear heard, sing sang, forget forgot"
+    "swim swam, wear wore, win won, wake woke, throw threw, hear heard, sing sang, forget forgot, "
+    "lay laid, bear born"
 )
 SAME_IN_THE_PAST = listed("quit cut put set shut split reset")
 SWITCHING = stems(
@@ -70,7 +71,7 @@ SWITCHING = stems(
     "emigrate become jump slip amend correct adjourn defer rebook slash lift boost "
     "rebrand demote refinance remortgage"
 )
-SHIFTING = stems("put bring knock turn take get")
+SHIFTING = stems("put bring knock turn take get come continue")
 """Switching only towards a figure: "put the rate up to 90"."""
 RELOCATING = stems("move relocate emigrate")
 CHOOSING = stems(
@@ -82,7 +83,7 @@ REPLACING = stems("replace swap trade exchange succeed supersede")
 ENDING = stems(
     "quit stop sell cancel ditch abandon discontinue retire resign decommission uninstall scrap "
     "divorce unsubscribe terminate deprecate disband repay rehome outgrow end die expire fire "
-    "graduate withdraw"
+    "graduate withdraw sack"
 )
 SOMETIMES_ENDING = stems("leave drop remove finish close lose delete kill return")
 """These end something only when said bare: "I left Acme", but not "I left my keys at Acme"."""
@@ -101,6 +102,9 @@ ACCUMULATING = ATTITUDES | stems(
 PERSONAL = stems("live work drive marry date attend study bank smoke drink eat take rent earn go")
 PLACING = stems("be run sit host live locate store keep hold go happen")
 """Verbs that say no more of a thing than where or when it is."""
+UNSPECIFIC = PLACING | stems("use have set") | {""}
+COMMANDING = listed("use keep give send write make put include add avoid show tell explain ask")
+"""At the start of a clause these are commands, though a plural noun follows."""
 MEASURING = stems("cost weigh earn pay charge expire due start end open close")
 _ONE_VALUED = (
     "live in at on, work at as, marry to, engage to, date object, call object, name object, "
@@ -153,15 +157,32 @@ ATTRIBUTES = stems(
     "dentist doctor gp vet therapist physio lawyer solicitor attorney accountant adviser advisor "
     "landlord manager boss supervisor lead owner head chair director president captain coach "
     "teacher tutor pharmacy pharmacist contact agent broker judge wife husband girlfriend "
-    "boyfriend partner capital pronoun major school gym car framework database runner"
+    "boyfriend partner capital pronoun major school gym car framework database runner "
+    "airport airline hotel seat room classroom ward babysitter nanny childminder counsel"
 )
 """What someone or something has one of, so that "my A is V" replaces the V before it."""
 SINGLING_OUT = stems("favourite default preferred main primary current usual only official")
+PEOPLES = stems(
+    "english british scottish welsh irish american canadian australian french german spanish "
+    "italian dutch polish greek indian chinese japanese korean mexican brazilian nigerian russian "
+    "turkish swedish african european asian catholic jewish muslim christian hindu"
+)
+COUNTRIES = stems(
+    "england scotland wales ireland britain uk us usa america canada mexico brazil argentina "
+    "france germany spain portugal italy netherlands belgium switzerland austria poland greece "
+    "sweden norway denmark finland turkey india pakistan china japan korea vietnam thailand "
+    "australia zealand nigeria kenya egypt africa europe asia california texas florida"
+)
+"""To live in one of these says nothing against living in a town."""
 PARTS = listed("some half one few part most several couple")
 RELATION_OF_NOUN = {
-    stem(noun): verb for noun, verb in _to_first("work job employer, drive car, live home").items()
+    stem(noun): (verb, role)
+    for noun, verb, role in map(
+        str.split, ("job work at", "employer work at", "car drive object", "bank bank with")
+    )
 }
-WRAPPERS = stems("membership subscription account contract habit thing stuff old whole use")
+"""A noun that names a relation: my employer is where I work."""
+WRAPPERS = stems("membership subscription account contract status habit thing stuff old whole use")
 """Nouns that end along with what they wrap: to cancel a gym membership is to leave the gym."""
 DWELLINGS = stems("flat apartment house bungalow cottage condo studio city town village suburb")
 OCCUPATIONS = stems(
@@ -208,12 +229,25 @@ EXCLUSIVE = tuple(
             "tabs spaces",
             "aisle window",
             "dark light",
+            "high medium low",
+            "morning afternoon evening",
             "daily weekly fortnightly monthly quarterly yearly annually",
             "red blue green yellow black white grey gray silver pink purple orange brown",
         ),
     )
 )
 """Sets of words of which one holds at a time."""
+
+ABSTAINING = {
+    stem(word): stems(avoided)
+    for word, avoided in {
+        "vegan": "meat fish chicken beef pork dairy cheese eggs milk",
+        "vegetarian": "meat fish chicken beef pork",
+        "pescatarian": "meat chicken beef pork",
+        "teetotal": "alcohol wine beer",
+    }.items()
+}
+"""What someone no longer is once they eat or drink one of these."""
 
 SYNONYMS = {
     stem(word): stem(first)
@@ -222,7 +256,8 @@ SYNONYMS = {
         "mum mom mother, dad father, child kid children, favourite favorite fave fav, "
         "colour color, allergic allergy, production prod, repo repository, flat apartment, "
         "need require, reply respond answer, email e-mail, maximum max, minimum min, "
-        "phone mobile cell, dose dosage, appointment appt, database db, begin start, buy purchase"
+        "phone mobile cell, dose dosage, appointment appt, database db, begin start, buy purchase, "
+        "go goes, short brief concise, smoke smoker"
     ).items()
 }
 
