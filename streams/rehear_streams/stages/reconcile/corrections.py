@@ -2,7 +2,7 @@
 
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import Clause
-from rehear_streams.stages.reconcile.likeness import Certainty, comparable, figures
+from rehear_streams.stages.reconcile.likeness import Certainty, comparable, figures, number_in
 from rehear_streams.stages.reconcile.reading import Reading
 
 _LONGEST_FRAGMENT = 4
@@ -31,7 +31,8 @@ def _corrects(previous: Reading, clause: Clause, cues: Cue) -> Certainty:
     if clause.predicate <= known:
         return Certainty.NONE
     if clause.former.terms:
-        return Certainty.CERTAIN if clause.former.terms <= known else Certainty.NONE
+        named_wrongly = clause.former.terms <= known | set(map(number_in, known))
+        return Certainty.CERTAIN if named_wrongly else Certainty.NONE
     if not cues & (Cue.CORRECTION | Cue.SECOND_THOUGHT):
         return Certainty.NONE
     if kinds := figures(clause):

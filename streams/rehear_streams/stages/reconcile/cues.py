@@ -73,7 +73,9 @@ _SPOKEN = {
     ),
     Cue.TASK: "todo, to-do, remind me to, do not forget to, do not let me forget to",
     Cue.NONE: (
-        "by the way, like i said, as i said, like i said before, as i mentioned, as you know, "
+        "by the way, like i said, as i said, like i said before, as i mentioned, "
+        "like i mentioned, as i told you, i told you, do not forget, "
+        "do not forget that, as you know, "
         "just so you know, for the record, heads up, you know, of course, at all, a lot, "
         "last time, "
         "last week, last month, last night, last weekend, this morning, overnight, a bit, "
@@ -108,9 +110,6 @@ CUES: dict[tuple[str, ...], tuple[Cue, tuple[str, ...]]] = {
         ("can not stand", Cue.NONE, "hate"),
         ("have got", Cue.NONE, "have"),
         ("has got", Cue.NONE, "has"),
-        ("am based", Cue.NONE, "live"),
-        ("is based", Cue.NONE, "lives"),
-        ("are based", Cue.NONE, "live"),
         ("am employed by", Cue.NONE, "work at"),
         ("am employed at", Cue.NONE, "work at"),
         ("am a fan of", Cue.NONE, "like"),
@@ -123,6 +122,8 @@ CUES: dict[tuple[str, ...], tuple[Cue, tuple[str, ...]]] = {
         ("address me as", Cue.NONE, "i am called"),
         ("refer to me as", Cue.NONE, "i am called"),
         ("'s name is", Cue.NONE, "is called"),
+        ("i come from", Cue.NONE, "i am from"),
+        ("have a job at", Cue.NONE, "work at"),
         ("would like", Cue.NONE, "want"),
         ("would prefer", Cue.NONE, "prefer"),
         ("would rather", Cue.NONE, "prefer"),

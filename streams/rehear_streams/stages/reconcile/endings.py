@@ -30,7 +30,9 @@ def gives_up(pair: Pair) -> Certainty:
 def departs(pair: Pair) -> Certainty:
     """ "Dr Ash has retired" ends "my doctor is Dr Ash"."""
     old, new = pair.old, pair.new
-    left = new.act in v.stems("retire resign quit leave") and new.former.terms <= {"job"}
+    left = new.act in v.stems(
+        "retire resign quit leave"
+    ) and new.former.terms <= old.subject.terms | {"job"}
     holder = old.phrase(OBJECT, "by").terms
     held = old.passive or old.subject.head in v.ATTRIBUTES
     named = bool(new.subject.terms) and new.subject.terms <= holder
@@ -59,8 +61,8 @@ def _holds(old: Clause, former: Terms, new: Clause) -> bool:
         return False
     relations = {v.RELATION_OF_NOUN.get(term, (term,))[0] for term in former}
     values = terms_of(p for p in old.phrases if p.role not in v.SETTING_PREPOSITIONS | {"near"})
-    if old.verb == "work":
-        values |= old.phrase("for").terms
+    if old.phrases and old.phrases[0].role == "for":
+        values |= old.phrases[0].terms
     named = {this.term for this in new.former.content if this.name or this.figure}
     known = values | {old.verb}
     if named and named <= known:
@@ -177,7 +179,8 @@ def reverses(pair: Pair) -> Certainty:
     if _is_wish(old) and _is_wish(new) and pair.changed and settings(old) == settings(new):
         alike = not was or not now or was & new.terms or now & old.terms
         return Certainty.CERTAIN if alike else Certainty.NONE
-    if not all(clause.verb == "be" or clause.passive for clause in (old, new)):
+    plain = pair.changed and not was and not now and "be" in (old.verb, new.verb)
+    if not plain and not all(clause.verb == "be" or clause.passive for clause in (old, new)):
         return Certainty.NONE
     now -= {this.term for this in new.said if this.figure}
     same = was == now or (pair.changed and _nested(was, now) and not now & settings(new) - was)
@@ -200,7 +203,8 @@ def finishes(pair: Pair) -> Certainty:
     if not pair.one_voice and task.subject.party == "speaker":
         return Certainty.NONE
     told = new.terms | new.former.terms | {new.act}
-    if task.verb not in told and told.isdisjoint(v.FINISHING):
+    deeds = next((verbs for verbs in v.SAME_DEEDS if task.verb in verbs), {task.verb})
+    if told.isdisjoint(deeds) and told.isdisjoint(v.FINISHING):
         return Certainty.NONE
     thing = task.phrases[0].terms if task.phrases else task.subject.terms
     doer = new.subject.terms - task.terms if not new.passive and not new.act else frozenset()

@@ -9,7 +9,7 @@ from typing import Literal
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import Stretch, is_finite
 from rehear_streams.stages.reconcile.cues import CARRYING_OUT, INTENDING, OBLIGING, Cue
-from rehear_streams.stages.reconcile.tokens import Token
+from rehear_streams.stages.reconcile.tokens import Token, token
 
 Terms = frozenset[str]
 Party = Literal["speaker", "group", "hearer", "other", "pointer", ""]
@@ -22,7 +22,7 @@ _PARTIES: tuple[tuple[Party, Terms], ...] = (
     ("hearer", v.HEARER),
     ("other", v.OTHERS),
 )
-_STATES = frozenset().union(*v.EXCLUSIVE) - v.stems("paid")
+_FULL_VERBS = {"has": "have", "had": "have", "does": "do", "did": "do"}
 _STOPPING = v.stems("stop quit finish")
 
 
@@ -104,6 +104,9 @@ class Clause:
         return replace(self, cues=self.cues | cues) if cues else self
 
 
+SPEAKER = Phrase(said=(token("i"),))
+
+
 def terms_of(phrases: Iterable[Phrase]) -> Terms:
     return frozenset(term for phrase in phrases for term in phrase.terms)
 
@@ -113,6 +116,8 @@ def parse(stretch: Stretch) -> Clause:
     if said and said[0].word in ("if", "unless"):
         cues |= Cue.UNREAL
     fronted, said = _fronted(said)
+    if fronted and fronted[0].role == "from":
+        fronted, cues = (), cues | Cue.CHANGE
     at = _verb_at(said)
     if at is None:
         clause = _verbless(said, cues)
@@ -133,11 +138,11 @@ def _last_phrase(subject: list[Token]) -> tuple[Token, ...]:
 
 
 def _fronted(said: list[Token]) -> tuple[tuple[Phrase, ...], list[Token]]:
-    """ "On long flights I…": what stands before the subject is a setting."""
+    """ "On school nights I…": what stands before the subject is a setting."""
     if said and said[0].word in v.PREPOSITIONS:
         for at, this in enumerate(said[2:], 2):
             if this.word in v.SUBJECT_PRONOUNS | {"and", "my", "our", "the"} and said[at - 1].term:
-                role = said[0].word if said[0].word == "instead-of" else "for"
+                role = said[0].word if said[0].word in ("instead-of", "from") else "for"
                 return (Phrase(role, tuple(said[1:at])),), said[at + (this.word == "and") :]
     return (), said
 
@@ -221,11 +226,11 @@ def _with_verb(clause: Clause, said: list[Token]) -> Clause:
         clause = replace(clause, tense="past")
     elif not clause.subject.said and not verb.word.endswith("s"):
         clause = replace(clause, tense="command")
-    if copula and verb.term in _STATES and any(this.word == "got" for this in said[:at]):
+    if copula and verb.term in v.STATES - {"pay"} and any(this.word == "got" for this in said[:at]):
         clause = replace(clause, tense="present").cued(Cue.CHANGE)
     if governed := _governed(clause, verb, rest):
         return governed
-    term = verb.term or v.PAST_FORMS.get(verb.word, verb.word).replace("has", "have")
+    term = verb.term or _FULL_VERBS.get(verb.word, verb.word)
     return _with_phrases(replace(clause, verb=term), rest)
 
 
@@ -266,8 +271,8 @@ def _helps(said: list[Token], at: int) -> bool:
 def _is_participle(this: Token) -> bool:
     if this.name or not this.term:
         return False
-    known = this.term in v.VERBS
-    return this.past or this.word in v.SAME_IN_THE_PAST or (this.gerund and known)
+    acting = this.gerund and this.word not in v.QUALITIES_IN_ING
+    return this.past or this.word in v.SAME_IN_THE_PAST or acting
 
 
 def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
@@ -317,6 +322,12 @@ def _with_phrases(clause: Clause, said: list[Token]) -> Clause:
         return _restarted(clause, said[2:], Cue.CHANGE | Cue.INSTEAD)
     if any(this.word == "back" and then.word in v.PREPOSITIONS for this, then in pairwise(said)):
         clause = clause.cued(Cue.RETURN)
+    if (
+        [this.word for this in said[:2]] in (["up", "to"], ["down", "to"])
+        and clause.verb in ("be", "")
+        and any(this.figure for this in said[2:3])
+    ):
+        clause = replace(clause, verb="chang").cued(Cue.CHANGE)
     if said and said[0].word == "no":
         clause, said = replace(clause, negated=True), said[1:]
     return replace(clause, phrases=tuple(_phrases(said)))

@@ -6,9 +6,10 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
-from rehear_streams.derived import Decision
+from rehear_streams.derived import Change, Decision
 from rehear_streams.events import Origin
 from rehear_streams.memories import History, Memories, Saying, Standing, Viewpoint
 from rehear_streams.policy.reconcile import Reconcile
@@ -16,6 +17,10 @@ from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.reading import Reading, wording
 from rehear_streams.stages.reconcile.tokens import Token, tokens
 
+_FIRST_PERSON = v.listed("i we my our me")
+_OWN = "I"
+_REACH = 3
+"""How many terms after "I" or "my" can still say what the claim is about."""
 _IGNORED = ("forgotten", "quarantined", "rejected")
 
 
@@ -49,6 +54,12 @@ class Entry:
         after = self.readings[cut] if cut < len(self.readings) else None
         return self.readings[cut - 1] if cut else None, after
 
+    def ended_after(self, at: datetime) -> Change | None:
+        """The first supersession that took effect after that time."""
+        ends = (c for _, c in self.memory.changes if c.status == "superseded" and c.by)
+        later = ((c.since, c) for c in ends if c.since and c.since > at)
+        return min(later, key=itemgetter(0), default=(at, None))[1]
+
     def standing(self, at: datetime) -> Standing:
         if not self.memory.changes and not self.stated:
             return Standing("active")
@@ -73,7 +84,8 @@ class ClaimIndex:
         reading = Reading(Saying(origin, decision.claim), vector)
         if memory.id not in self.entries:
             self.entries[memory.id] = Entry(memory)
-            for key in _keys(reading, tokens(wording(decision.claim))):
+            said = tokens(wording(decision.claim))
+            for key in (*_keys(said), *_topics(said, reading.voice)):
                 self._postings.setdefault(key, []).append(self.entries[memory.id])
         entry = self.entries[memory.id]
         insort(entry.readings, reading, key=_said_at)
@@ -84,15 +96,18 @@ class ClaimIndex:
         self._last[_thread(origin)] = entry, reading
 
     def near(self, claim: Reading, policy: Reconcile) -> list[Entry]:
-        """The memories that share the claim's rarest terms, best first."""
-        keys = dict.fromkeys((*_keys(claim, claim.said), *_implied_keys(claim)))
+        """The memories that share the claim's rarest terms, and its speaker's on the same topic."""
+        by_terms = self._best(_keys(claim.said), policy)
+        by_topic = self._best(_topics(claim.said, claim.voice), policy)
+        return [entry for entry in dict.fromkeys(by_terms + by_topic) if takes_part(entry.memory)]
+
+    def _best(self, keys: Iterable[Hashable], policy: Reconcile) -> list[Entry]:
         lists = sorted((self._postings[key] for key in keys if key in self._postings), key=len)
         weights: dict[Entry, float] = defaultdict(float)
         for entries in lists[: policy.lookups]:
             for entry in reversed(entries[-policy.postings :]):
                 weights[entry] += 1 / len(entries)
-        best = sorted(weights, key=weights.__getitem__, reverse=True)[: policy.rivals]
-        return [entry for entry in best if takes_part(entry.memory)]
+        return sorted(weights, key=weights.__getitem__, reverse=True)[: policy.rivals]
 
     def said_last(self, origin: Origin) -> tuple[Entry, Reading] | None:
         """The same speaker's last claim in the session that became part of a memory."""
@@ -112,46 +127,28 @@ def takes_part(memory: History) -> bool:
     return not memory.changes or memory.standing().status not in _IGNORED
 
 
-def _keys(reading: Reading, said: list[Token]) -> Iterable[Hashable]:
+def _spoken(said: list[Token]) -> list[str]:
+    return [this.term or _OWN for this in said if this.term or this.word in _FIRST_PERSON]
+
+
+def _keys(said: list[Token]) -> Iterable[Hashable]:
     """Each term, each pair of neighbours, and the whole. "I live" is rare even if "live" is not."""
-    terms = [
-        this.term or _own(reading)
-        for this in said
-        if this.term or this.word in ("i", "we", "my", "our")
-    ]
-    spoken = [this.term for this in said if this.term]
-    return dict.fromkeys((*spoken, *pairwise(terms), (None, *spoken)))
+    terms = [this.term for this in said if this.term]
+    return dict.fromkeys((*terms, *pairwise(_spoken(said)), (None, *terms)))
 
 
-def _own(reading: Reading) -> str:
-    return f"I {reading.voice}"
-
-
-def _implied_keys(claim: Reading) -> Iterable[Hashable]:
-    """Rivals need not share a word with the claim: "I moved to Rome" ends "I live in Oslo"."""
-    for clause in claim.clauses:
-        verbs = [
-            clause.verb,
-            *(
-                v.RELATION_OF_NOUN[t.term][0]
-                for t in clause.former.content
-                if t.term in v.RELATION_OF_NOUN
-            ),
-        ]
-        for related in v.SAID_OTHERWISE:
-            verbs += related if {clause.verb, clause.act}.intersection(related) else ()
-        for words in v.EXCLUSIVE:
-            yield from sorted(words) if clause.terms & words else ()
-        if "work" in verbs:
-            verbs += sorted(v.OCCUPATIONS)
-        if clause.act and not clause.subject.terms:
-            verbs += sorted(v.CHOOSING)
-        yield from v.ABSTAINING if clause.verb in ("eat", "drink") else ()
-        yield from (noun for noun, (verb, _) in v.RELATION_OF_NOUN.items() if verb in verbs)
-        yield from ((_own(claim), verb) for verb in verbs)
-        yield from (
-            verb for verb in verbs if verb in v.OCCUPATIONS or (verb in verbs[:3] and verb != "be")
-        )
+def _topics(said: list[Token], voice: str | None) -> Iterable[Hashable]:
+    """Rivals need not share a word: "I moved to Rome" ends "I live in Oslo"."""
+    found: dict[Hashable, None] = {}
+    reach = 1
+    for this in said:
+        # A past tense may have dropped its "I": "big news, started a new job".
+        if this.word in _FIRST_PERSON or this.past:
+            reach = _REACH + bool(this.term)
+        if this.term and reach > 0:
+            found |= {(voice, topic): None for topic in v.TOPICS_OF.get(this.term, ())}
+            reach -= 1
+    return found
 
 
 def _thread(origin: Origin) -> Hashable:

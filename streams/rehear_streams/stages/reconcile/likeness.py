@@ -30,7 +30,7 @@ class Match(IntEnum):
     NARROWER = 1
     """The later subject may be a part or a kind of the earlier one."""
     SHORTENED = 2
-    """The later subject may be short for the earlier one: "the lesson" for "my piano lesson"."""
+    """The later subject may be short for the earlier one: "the lesson" for "my driving lesson"."""
     EXACT = 3
 
 
@@ -123,6 +123,21 @@ def _party(clause: Clause) -> str:
     return "speaker" if clause.tense == "command" else clause.subject.party
 
 
+def is_a_place(phrase: Phrase) -> bool:
+    if phrase.opener in v.DETERMINERS:
+        return bool(phrase.terms & (v.DWELLINGS | v.COUNTRIES))
+    unlike = any(
+        this.figure in ("weekday", "date", "clock", "code", "address") for this in phrase.content
+    )
+    return bool(phrase.terms) and not unlike and phrase.terms.isdisjoint(v.NO_PLACES)
+
+
+def is_person(subject: Phrase) -> bool:
+    """Without a tagger: a relative, or one bare word that is no plural and names no attribute."""
+    lone = len(subject.said) == 1 and bool(subject.terms) and not subject.opener.endswith("s")
+    return bool(subject.terms & v.KIN) or (lone and not subject.terms & v.ATTRIBUTES)
+
+
 def is_personal(clause: Clause) -> bool:
     """Whether it is about someone's own life, which "we" does not share between speakers."""
     homely = clause.subject.terms & (v.KIN | v.DWELLINGS)
@@ -166,6 +181,10 @@ def figures(clause: Clause) -> dict[str, Terms]:
         if this.figure:
             found[this.figure] = found.get(this.figure, frozenset()) | {this.term}
     return found
+
+
+def number_in(term: str) -> str:
+    return term.partition(" ")[0].removesuffix("am").removesuffix("pm")
 
 
 def comparable(one: str, other: str) -> bool:

@@ -96,7 +96,7 @@ def _in_context(clauses: list[Clause], last: Clause | None) -> Iterator[Clause]:
 
 
 def _is_denial(fragment: Clause) -> bool:
-    """ "…, not Tuesday", unlike "…, no more squashing"."""
+    """ "…, not Tuesday", unlike "…, no more overtime"."""
     return fragment.negated and Cue.CHANGE not in fragment.cues
 
 
@@ -117,6 +117,10 @@ def _after(last: Clause, clause: Clause) -> Clause:
     if not last.verb and _is_denial(last) and last.phrases and not clause.negated:
         denied = Phrase("instead-of", last.phrases[0].said)
         clause = replace(clause, phrases=(*clause.phrases, denied), cues=clause.cues | last.cues)
+    if (thing := _changed_unsaid(last)) and (
+        not clause.subject.terms and clause.verb in ("", "be")
+    ):
+        return replace(clause, subject=thing, verb="be")
     refers_back = clause.subject.party in ("pointer", "other") and not clause.subject.terms
     own = last.subject.party in ("speaker", "group") and not last.subject.terms
     continues = last.verb and last.tense != "command" and (clause.tense != "command" or own)
@@ -124,11 +128,17 @@ def _after(last: Clause, clause: Clause) -> Clause:
         tense = "present" if clause.tense == "command" else clause.tense
         return replace(clause, subject=last.subject, tense=tense)
     if refers_back and clause.verb:
-        acted_on = clause.subject.party == "pointer" and last.verb in v.SWITCHING
-        antecedent = last.phrase(OBJECT) if acted_on or not last.subject.terms else last.subject
+        antecedent = thing or (last.subject if last.subject.terms else last.phrase(OBJECT))
         if antecedent.terms:
             return replace(clause, subject=antecedent)
     return clause
+
+
+def _changed_unsaid(clause: Clause) -> Phrase | None:
+    """What "the exam got moved" is about, since the next words will say where to."""
+    thing = clause.phrase(OBJECT) if clause.phrase(OBJECT).terms else clause.subject
+    open_ended = clause.verb in v.SWITCHING and not clause.phrase("to").said
+    return thing if open_ended and thing.terms and not clause.negated else None
 
 
 def _as_command(clause: Clause) -> Clause:
@@ -143,7 +153,12 @@ def _dated(clause: Clause, year: int) -> Clause:
     years = [int(p.opener) for p in clause.phrases if p.role == "in" and YEAR.fullmatch(p.opener)]
     if clause.tense == "past" and years and max(years) < year - 1:
         return clause.cued(Cue.HISTORY)
-    if clause.verb in _REPORTING or any(phrase.role == "if" for phrase in clause.phrases):
+    if (
+        clause.verb in _REPORTING
+        and clause.subject.said
+        and Cue.CHANGE not in clause.cues
+        and clause.subject.party != "hearer"
+    ) or any(phrase.role == "if" for phrase in clause.phrases):
         return clause.cued(Cue.UNREAL)
     return clause
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 
 from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.reconcile import vocabulary as v
-from rehear_streams.stages.reconcile.clauses import stretches
+from rehear_streams.stages.reconcile.clauses import is_finite, stretches
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import Clause, Terms
 from rehear_streams.stages.reconcile.likeness import Pair, is_personal, similarity
@@ -22,21 +22,33 @@ _INTERCHANGEABLE = (
     v.listed("in as"),
     v.listed("by via through"),
 )
-_TELLING = (v.MODALS - {"must", "should"}) | _TELLING_ROLES | v.OTHERS | v.PARTICLES | {"or", "me"}
+# Words without a term of their own that still change what is said.
+_TELLING = (
+    (v.MODALS - {"must", "should"})
+    | _TELLING_ROLES
+    | v.OTHERS
+    | (v.PARTICLES - {"back"})
+    | {"or", "me"}
+)
 
 
 def restates(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
     same = _in_the_same_words(memory, claim) or _in_other_words(memory, claim, policy)
-    return same and _same_occasion(memory, claim)
+    return same and _same_occasion(memory, claim) and _same_person(memory, claim)
+
+
+def _same_person(memory: Reading, claim: Reading) -> bool:
+    peers = memory.saying.claim.trust == claim.saying.claim.trust
+    return not peers or memory.voice == claim.voice or not _is_personal(claim)
 
 
 def _in_the_same_words(memory: Reading, claim: Reading) -> bool:
     """This needs no grammar, so it holds in any language."""
     if memory.terms != claim.terms or _wording(memory) != _wording(claim):
         return False
-    if memory.saying.claim.trust != claim.saying.claim.trust:
-        return not any(this.word in v.SPEAKER | v.HEARER for this in claim.said)
-    return memory.voice == claim.voice or not _is_personal(claim)
+    # An assistant's "I" is not the user's.
+    peers = memory.saying.claim.trust == claim.saying.claim.trust
+    return peers or not any(this.word in v.SPEAKER | v.HEARER for this in claim.said)
 
 
 def _in_other_words(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
@@ -44,7 +56,7 @@ def _in_other_words(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
         return False
     pairs = zip(memory.clauses, claim.clauses, strict=True)
     alike = all(_says_the_same(Pair(old, new, memory, claim, policy)) for old, new in pairs)
-    return alike and _marks(memory) == _marks(claim)
+    return alike and _kept(memory) & _TELLING == _kept(claim) & _TELLING
 
 
 def _wording(reading: Reading) -> Hashable:
@@ -57,9 +69,10 @@ def _is_personal(reading: Reading) -> bool:
     """What cannot be read as English may say "I" in its own way."""
     if not reading.clauses or any(this.word in v.SPEAKER | v.HEARER for this in reading.said):
         return True
+    if not any(is_finite(reading.said, at) for at in range(len(reading.said))):
+        return True
     return any(
-        clause.verb not in v.VERBS
-        or clause.tense == "command"
+        clause.tense == "command"
         or (not clause.subject.terms and (is_personal(clause) or not clause.subject.said))
         for clause in reading.clauses
     )
@@ -71,14 +84,14 @@ def _same_occasion(memory: Reading, claim: Reading) -> bool:
     written = {this.word for this in (*memory.said, *claim.said)}
     if written & _RELATIVE_TIME and one.origin.at.date() != other.origin.at.date():
         return False
-    leaning = written & (v.OTHERS | v.POINTERS) or one.claim.leans_on or other.claim.leans_on
+    pointing = (_kept(memory) | _kept(claim)) & (v.OTHERS | v.POINTERS - {"there"})
+    leaning = pointing or one.claim.leans_on or other.claim.leans_on
     return not leaning or one.origin.session == other.origin.session
 
 
-def _marks(reading: Reading) -> Terms:
-    """Words without a term of their own that still change what is said."""
-    kept = (this.word for stretch in stretches(reading.said) for this in stretch.said)
-    return _TELLING.intersection(kept)
+def _kept(reading: Reading) -> Terms:
+    """The words outside set phrases."""
+    return frozenset(this.word for stretch in stretches(reading.said) for this in stretch.said)
 
 
 def _says_the_same(pair: Pair) -> bool:
@@ -100,8 +113,12 @@ def _stance(clause: Clause) -> Hashable:
 def _differ_in_a_plain_verb(pair: Pair) -> bool:
     """The vector vouches only for a verb: it cannot tell one name or figure from another."""
     old, new = pair.old, pair.new
-    rest = old.terms - {old.verb}
-    if len(rest) < 2 or rest != new.terms - {new.verb} or _PLAIN.isdisjoint((old.verb, new.verb)):
+    differing = old.terms ^ new.terms
+    if (
+        len(old.terms & new.terms) < 2
+        or not differing <= {old.verb, new.verb}
+        or len(differing - _PLAIN) > 1
+    ):
         return False
     return similarity(pair.earlier, pair.later) >= pair.policy.paraphrase_similarity
 
@@ -117,7 +134,8 @@ def _is_reversed(old: Clause, new: Clause) -> bool:
     ):
         return False
     doers = [clause.phrase("by") if clause.passive else clause.subject for clause in (old, new)]
-    return doers[0].terms != doers[1].terms and all(doer.said for doer in doers)
+    agents = all(doer.said and not any(this.figure for this in doer.said) for doer in doers)
+    return agents and doers[0].terms != doers[1].terms
 
 
 def _same_roles(old: Clause, new: Clause) -> bool:
@@ -132,4 +150,5 @@ def _same_roles(old: Clause, new: Clause) -> bool:
             or old.subject.terms != new.subject.terms
         )
     order = [[this.term for this in c.said if this.figure == "amount"] for c in (old, new)]
-    return before == after and order[0] == order[1]
+    regrouped = old.verb == "be" and len(before) == 1
+    return (before == after or regrouped) and order[0] == order[1]

@@ -160,7 +160,19 @@ class Standoff:
             if (finding := rivalry(self.claim, later, self.policy)).certainty:
                 rival = Rival(entry, later.saying.origin.at, *finding)
                 rivals.append(self._allowed(rival, claim.pinned, -self.outranks(entry), later))
-        return sorted(rivals, key=lambda rival: rival.at)
+        return sorted((*rivals, *self._next_holders()), key=lambda rival: rival.at)
+
+    def _next_holders(self) -> Iterator[Rival]:
+        """A late claim that takes a memory's place yields it to what came after that memory."""
+        for rival in self.predecessors:
+            end = rival.entry.ended_after(self.at) if rival.sure else None
+            if not (end and end.since and end.by in self.index.entries):
+                continue
+            entry = self.index.entries[end.by]
+            if entry not in self.twins and takes_part(entry.memory) and not self._agrees(entry):
+                heir = Rival(entry, end.since, Certainty.CERTAIN, f"it follows {rival.entry.id}")
+                pinned = self.claim.saying.claim.pinned
+                yield self._allowed(heir, pinned, -self.outranks(entry), entry.readings[0])
 
     @cached_property
     def successor(self) -> Rival | None:

@@ -7,11 +7,12 @@ from rehear_streams.stages.reconcile.likeness import (
     Match,
     Pair,
     exclude_each_other,
+    is_a_place,
     kind_of,
     respelled,
 )
 from rehear_streams.stages.reconcile.reading import settings
-from rehear_streams.stages.reconcile.values import in_other_settings
+from rehear_streams.stages.reconcile.values import Clash, in_other_settings
 
 
 def switched_to(pair: Pair) -> Certainty:
@@ -30,7 +31,7 @@ def switched_to(pair: Pair) -> Certainty:
         return pair.verdict(sure=True)
     topic = respelled(new.subject.terms | new.predicate - goal.terms, old.terms)
     values = [p for p in old.phrases if p.terms - topic and _could_become(p, goal, old)]
-    if not values or in_other_settings(old, new, (values[0], goal)):
+    if not values or in_other_settings(old, new, Clash(values[0], goal)):
         return Certainty.NONE
     if new.subject.terms and pair.subjects >= Match.SHORTENED:
         return _of_same_subject(pair, values, goal)
@@ -49,7 +50,7 @@ def switched_to(pair: Pair) -> Certainty:
 
 
 def _takes_its_place(pair: Pair, values: list[Phrase], goal: Phrase) -> bool:
-    """ "The business plan" does for "the starter plan", and "tea" for "coffee"."""
+    """The night tariff does for the day tariff, and tea for coffee."""
     old = pair.old
     heads = {old.subject.head} if old.subject.terms else {value.head for value in values}
     if len(goal.content) > 1 and goal.head in heads:
@@ -59,16 +60,17 @@ def _takes_its_place(pair: Pair, values: list[Phrase], goal: Phrase) -> bool:
 
 
 def _moves_house(pair: Pair, goal: Phrase) -> bool:
+    """A bare "I moved to X" is a change of home, unless X is plainly no place."""
     old = pair.old
-    lived = old.verb == "live" and bool(old.phrase("in", "at", "on").said)
-    moved = old.act in v.RELOCATING and not old.verb and not old.subject.terms
-    if pair.new.act not in v.RELOCATING or not (lived or moved):
-        return False
     before = old.phrase("in", "at", "on", "to")
-    if "indefinite" in (kind_of(goal), kind_of(before)):
-        return bool(goal.terms & v.DWELLINGS) and kind_of(goal) == kind_of(before)
-    placed = kind_of(goal) != "definite" or bool(goal.terms & v.DWELLINGS)
-    return placed and (pair.related or pair.new.act != "move")
+    housed = old.verb == "live" or (
+        old.act in v.RELOCATING and not old.verb and not old.former.said
+    )
+    if pair.new.act not in v.RELOCATING or not housed or not is_a_place(goal):
+        return False
+    if (kind_of(before) == "indefinite") != (kind_of(goal) == "indefinite"):
+        return False
+    return (old.verb == "live" and bool(before.said)) or is_a_place(before)
 
 
 def _could_become(value: Phrase, goal: Phrase, clause: Clause) -> bool:

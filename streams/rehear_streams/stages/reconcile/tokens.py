@@ -146,7 +146,7 @@ def _is_predicate(following: list[Token]) -> bool:
     if not following or following[0].word in BREAKS or following[0].name:
         return False
     first, *rest = following
-    acts = (first.past or first.gerund) and not (rest and rest[0].term)
+    acts = (first.past or first.gerund) and (first.term in v.HOLDING or not (rest and rest[0].term))
     return acts or first.word in _OPENING_PREDICATES
 
 

@@ -1,4 +1,6 @@
-"""Rules for a claim that gives an attribute another value."""
+"""The rule for a claim that says the same of the same subject, with one phrase changed."""
+
+from typing import NamedTuple
 
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
@@ -7,37 +9,51 @@ from rehear_streams.stages.reconcile.likeness import (
     Certainty,
     Match,
     Pair,
-    exclude_each_other,
+    is_a_place,
+    is_person,
     kind_of,
 )
 from rehear_streams.stages.reconcile.reading import settings
-from rehear_streams.stages.reconcile.tokens import token
 
 _GENERAL = v.stems("get use do take have")
-_PLACE = "place"
+_LINKING = (v.UNSPECIFIC - {"have"}) | {"call"}
+_ORDERING = v.stems("want need buy")
+_TASTING = v.stems("prefer drink wear")
+_THINGS = frozenset(("name", "bare", "definite"))
 _ALIKE_ROLES = {"via": "by", "through": "by", "into": "in", "onto": "on"}
 
 
+class Clash(NamedTuple):
+    """Two phrases in one role, each with a word that the other lacks."""
+
+    before: Phrase
+    after: Phrase
+
+    @property
+    def kinds(self) -> set[str]:
+        return {kind_of(self.before), kind_of(self.after)}
+
+    def both_among(self, words: frozenset[str]) -> bool:
+        return bool(self.before.terms & words and self.after.terms & words)
+
+
 def new_value(pair: Pair) -> Certainty:
-    """The same subject and relation, and one phrase that differs."""
     old, new = pair.old, pair.new
-    if old.negated or new.negated or not old.predicate or not new.predicate:
+    if old.negated or new.negated or not new.verb or pair.subjects is Match.NONE:
         return Certainty.NONE
-    if not new.verb or pair.subjects is Match.NONE or not _same_relation(pair):
-        return Certainty.NONE
-    clashes = _clashes(pair)
+    clashes = _clashes(pair) if _same_relation(pair) else []
     if not clashes or in_other_settings(old, new, clashes[0]):
         return Certainty.NONE
-    before, after = clashes[0]
-    if _is_one_valued(pair, before, after):
-        return pair.verdict(sure=not settings(old) ^ settings(new) or _is_employer(old, before))
-    if len(clashes) > 1 or "figure" in (kind_of(before), kind_of(after)):
+    clash = clashes[0]
+    listed = clash.before.has("and")
+    was, now = settings(old) - clash.before.terms, settings(new) - clash.after.terms
+    if not listed and _is_one_valued(pair, clash):
+        return pair.verdict(sure=was == now)
+    if len(clashes) > 1 or clash.kinds == {"figure"} or now - was:
         return Certainty.NONE
-    if settings(new) - settings(old) - after.terms:
-        return Certainty.NONE
-    if pair.changed and _gives_way(pair, before, after):
+    if not listed and pair.changed and _gives_way(pair, clash):
         return pair.verdict(sure=True)
-    return pair.verdict(sure=False) if _may_clash(pair, before, after) else Certainty.NONE
+    return pair.verdict(sure=False) if _may_clash(pair, clash) else Certainty.NONE
 
 
 def _same_relation(pair: Pair) -> bool:
@@ -45,163 +61,174 @@ def _same_relation(pair: Pair) -> bool:
     if old.verb == new.verb:
         return True
     if not old.verb:
-        homes = old.act in v.RELOCATING and new.verb == "live" and pair.related
-        return homes or (bool(old.act) and bool(old.subject.terms) and new.verb in v.UNSPECIFIC)
-    if pair.changed and old.phrase(OBJECT).terms & new.phrase(OBJECT).terms and new.verb != "be":
-        return not {old.verb, new.verb}.isdisjoint(_GENERAL) and old.verb not in v.ATTITUDES
-    things = bool(old.subject.terms) and not old.subject.terms & v.KIN
-    return things and pair.changed and {old.verb, new.verb} <= v.UNSPECIFIC - {"have"} | {"call"}
+        homes = old.act in v.RELOCATING and new.verb == "live" and is_a_place(old.phrase("to"))
+        return homes or bool(old.act and old.subject.terms and new.verb in v.UNSPECIFIC)
+    if not pair.changed:
+        return False
+    if old.phrase(OBJECT).terms & new.phrase(OBJECT).terms and new.verb != "be":
+        return bool({old.verb, new.verb} & _GENERAL) and old.verb not in v.ATTITUDES
+    if {old.verb, new.verb} <= v.HOLDING | {"do"}:
+        return old.passive and new.passive
+    thing = bool(old.subject.terms) and not old.subject.terms & v.KIN
+    return thing and {old.verb, new.verb} <= _LINKING
 
 
 def _role(phrase: Phrase, pair: Pair) -> str:
     """Prepositions that answer the same question are one role."""
     if phrase.role == "for" and pair.new.verb == "work":
         return "at"
-    loosely = pair.changed and pair.new.verb in v.UNSPECIFIC and bool(pair.old.subject.terms)
-    if phrase.role in v.PLACE_PREPOSITIONS and (loosely or not pair.old.verb):
-        return _PLACE
+    placed = pair.changed and pair.new.verb in v.UNSPECIFIC and pair.old.subject.terms
+    if phrase.role in v.PLACE_PREPOSITIONS and (placed or not pair.old.verb):
+        return "in"
     return _ALIKE_ROLES.get(phrase.role, phrase.role)
 
 
-def _clashes(pair: Pair) -> list[tuple[Phrase, Phrase]]:
-    """The phrases in the same role that each hold a word that the other lacks."""
+def _clashes(pair: Pair) -> list[Clash]:
     old = [p for p in pair.old.phrases if not p.terms <= pair.new.predicate]
     new = [p for p in pair.new.phrases if not p.terms <= pair.old.predicate]
-    found = [(a, b) for a in old for b in new if _role(a, pair) == _role(b, pair)]
-    found = [(a, b) for a, b in found if not (a.terms <= b.terms or b.terms <= a.terms)]
+    found = [Clash(a, b) for a in old for b in new if _role(a, pair) == _role(b, pair)]
+    if found or len(old) != 1 or len(new) != 1 or not pair.old.subject.terms:
+        return found
+    # "Search is on X" and "search uses Y now" put one name where the other was.
     renamed = not pair.old.verb or (pair.changed and pair.new.verb in v.UNSPECIFIC)
-    if not found and renamed and len(old) == len(new) == 1:
-        alike = kind_of(old[0]) == kind_of(new[0]) == "name"
-        return [(old[0], new[0])] if alike and pair.old.subject.terms else []
-    return found
+    only = Clash(old[0], new[0])
+    return [only] if renamed and only.kinds == {"name"} else []
 
 
-def _is_employer(clause: Clause, value: Phrase) -> bool:
-    return clause.verb == "work" and value.role == "for"
-
-
-def in_other_settings(old: Clause, new: Clause, value: tuple[Phrase, Phrase]) -> bool:
-    """ "For X" against "for Y" is a second case, unless it is all that the clause says."""
-    before, after = settings(old) - value[0].terms, settings(new) - value[1].terms
+def in_other_settings(old: Clause, new: Clause, clash: Clash) -> bool:
+    """A value "for X" and one "for Y" are two cases, unless that is all that the clauses say."""
+    before, after = settings(old) - clash.before.terms, settings(new) - clash.after.terms
     if before and after and not (before <= after or after <= before):
         return True
-    alone = value[0] is old.phrases[0] and value[1] is new.phrases[0]
-    return value[0].role in v.SETTING_PREPOSITIONS and not alone
+    leading = clash.before is old.phrases[0] and clash.after is new.phrases[0]
+    return clash.before.role in v.SETTING_PREPOSITIONS and not leading
 
 
-def _is_one_valued(pair: Pair, before: Phrase, after: Phrase) -> bool:
+def _is_one_valued(pair: Pair, clash: Clash) -> bool:
+    """Whether the second value rules out the first, with or without a word of change."""
     old, new = pair.old, pair.new
-    kinds = {kind_of(before), kind_of(after)}
-    if before.has("and") or (before.terms | after.terms) & v.TIMES_OF_DAY:
+    if _are_opposites(clash, new):
+        same_otherwise = old.predicate - clash.before.terms == new.predicate - clash.after.terms
+        return pair.changed or (same_otherwise and (new.verb == "be" or new.tense == "command"))
+    if (clash.before.terms | clash.after.terms) & v.TIMES_OF_DAY:
         return False
-    if _contrasted(before, after) and (new.verb == "be" or new.tense == "command" or pair.changed):
-        return old.predicate - before.terms == new.predicate - after.terms or pair.changed
-    if len({bool(value.terms & v.COUNTRIES) for value in (before, after)}) > 1 and not pair.changed:
-        return False
-    if (new.verb, _ALIKE_ROLES.get(after.role, after.role)) in v.ONE_VALUED or _is_employer(
-        new, after
-    ):
-        if new.verb == "live" and kinds == {"indefinite"}:
-            return bool(before.terms & v.DWELLINGS and after.terms & v.DWELLINGS) and pair.changed
-        mixed = "indefinite" in kinds and not (pair.changed and _are_alike(pair, before, after))
-        return not mixed and (
-            len(kinds) == 1 or pair.changed or ("name" in kinds and "bare" in kinds)
-        )
-    if new.verb != "be" or not new.subject.terms or after.role != OBJECT:
-        return False
-    spoken = new.subject.head == token("language").term and kinds == {"quality"}
-    return spoken or _names_attribute(new, kinds)
+    if (new.verb, _role(clash.after, pair)) in v.ONE_VALUED:
+        return _are_rival_holders(pair, clash)
+    named = new.verb == "be" and bool(new.subject.terms) and clash.after.role == OBJECT
+    return named and _names_attribute(new, clash)
 
 
-def _contrasted(before: Phrase, after: Phrase) -> bool:
-    """ "Short answers" and "long answers", but not "short answers" and "long walks"."""
+def _are_opposites(clash: Clash, clause: Clause) -> bool:
+    """Short answers and long answers are, but not short answers and long walks."""
+    spoken = clause.tense == "command" or clause.subject.head in v.stems("language")
+    before, after = clash.before.terms, clash.after.terms
     return any(
-        exclude_each_other(before.terms & words, after.terms & words)
-        and (before.terms - words <= after.terms or after.terms - words <= before.terms)
-        for words in v.EXCLUSIVE
+        clash.both_among(words)
+        and not before & after & words
+        and (before - words <= after or after - words <= before)
+        for words in (*v.EXCLUSIVE, *([v.PEOPLES] if spoken else []))
     )
 
 
-def _names_attribute(clause: Clause, kinds: set[str]) -> bool:
+def _are_rival_holders(pair: Pair, clash: Clash) -> bool:
+    """Oslo takes the place of Bergen, but neither Norway nor "a small flat" does."""
+    if pair.new.verb == "live" and clash.kinds == {"indefinite"}:
+        return pair.changed and clash.both_among(v.DWELLINGS)
+    if "indefinite" in clash.kinds:
+        return pair.changed and len(clash.kinds) == 1
+    countries = [bool(value.terms & v.COUNTRIES) for value in clash]
+    alike = len(clash.kinds) == 1 or clash.kinds == {"name", "bare"}
+    return pair.changed or (alike and countries[0] == countries[1])
+
+
+def _names_attribute(clause: Clause, clash: Clash) -> bool:
     """Whether "my A is V" says which one A is, rather than what it is like."""
-    subject = clause.subject
+    subject, kinds = clause.subject, clash.kinds
     if subject.terms & v.SINGLING_OUT:
-        return "quality" not in kinds or (
-            len(kinds) > 1 and "indefinite" not in kinds and "name" not in kinds
-        )
-    head = subject.head
-    if head in v.ATTRIBUTES:
-        return kinds <= {"name", "bare", "definite"} or (kinds == {"figure"} and head == "address")
+        return "quality" not in kinds or kinds == {"quality", "bare"}
+    if subject.head in v.ATTRIBUTES:
+        return kinds <= _THINGS or (kinds == {"figure"} and subject.head == "address")
     definite = subject.opener in v.DETERMINERS and not subject.terms & (v.KIN | v.GROUPS)
-    plural = subject.content[-1].word.endswith("s") and not subject.content[-1].name
+    last = subject.content[-1]
+    plural = last.word.endswith("s") and not last.name
     return definite and kinds == {"name"} and not plural and not clause.passive
 
 
-def _gives_way(pair: Pair, before: Phrase, after: Phrase) -> bool:
+def _gives_way(pair: Pair, clash: Clash) -> bool:
     """Whether "now" means "in its place" rather than "as well"."""
     old, new = pair.old, pair.new
-    kinds = {kind_of(before), kind_of(after)}
-    if before.has("and"):
-        return False
-    if Cue.CORRECTION in new.cues or Cue.INSTEAD in new.cues:
+    if new.cues & (Cue.CORRECTION | Cue.INSTEAD):
         return True
-    if _is_described(old) and after.role != OBJECT:
-        return False
-    if new.verb == "be" and after.role == OBJECT:
-        person = not new.subject.terms or new.subject.terms & v.KIN
-        return kinds <= {"name", "bare", "definite"} and not person
-    shared = (old.predicate & new.predicate) - v.WRAPPERS
-    if new.verb == "be" and not new.subject.terms:
-        return bool(shared)
-    if new.verb in v.stems("want have take need buy") and before.head == after.head:
+    if new.verb == "be":
+        return _is_otherwise(pair, clash)
+    if new.passive and new.verb in v.HOLDING | {"do"}:
+        return clash.after.role == "by"
+    if new.verb in _ORDERING and clash.before.head == clash.after.head:
         return True
-    if new.verb in v.ACCUMULATING:
-        same_thing = old.phrase(OBJECT).terms == new.phrase(OBJECT).terms and bool(shared)
-        return same_thing and new.verb not in v.ATTITUDES | v.stems("learn try need")
-    if Cue.CHANGE not in new.cues and not shared:
+    same_thing = old.phrase(OBJECT).terms == new.phrase(OBJECT).terms
+    if new.verb in v.ATTITUDES | v.OPEN_ENDED:
         return False
-    if _are_of_two_sorts(before, after) and before.terms.isdisjoint(after.terms):
+    if (
+        clash.after.role != OBJECT
+        and same_thing
+        and (new.phrase(OBJECT).terms or clash.kinds == {"name"})
+    ):
+        return Cue.CHANGE in new.cues or bool(new.phrase(OBJECT).terms)
+    if new.verb in v.ACCUMULATING or "figure" in clash.kinds:
         return False
-    chosen = new.verb in v.CHOOSING or new.tense == "command" or after.role in ("by", "with")
-    if shared:
-        return True
-    if new.verb in v.PERSONAL and not _are_alike(pair, before, after):
-        return False
-    # The vector knows whether tea and coffee are rivals, but little of what a name stands for.
-    common = new.verb in v.stems("prefer drink wear") and "name" not in kinds
-    return bool(new.subject.terms) or (chosen and (pair.close if common else pair.related))
-
-
-def _is_described(clause: Clause) -> bool:
-    """One can be good at, or behind with, any number of things, but due on only one day."""
-    how = clause.phrase(OBJECT)
-    return clause.verb == "be" and kind_of(how) == "quality" and bool(how.terms)
-
-
-def _are_alike(pair: Pair, before: Phrase, after: Phrase) -> bool:
-    """Whether two values have one form, allowing for a writer who uses no capitals."""
-    kinds = {kind_of(before), kind_of(after)}
-    casual = any(reading.saying.claim.text.islower() for reading in (pair.earlier, pair.later))
-    return (
-        len(kinds) == 1 or kinds == {"name", "definite"} or (casual and kinds == {"name", "bare"})
+    return bool(old.predicate & new.predicate) or (
+        Cue.CHANGE in new.cues and _are_rivals(pair, clash)
     )
 
 
-def _are_of_two_sorts(before: Phrase, after: Phrase) -> bool:
-    """ "Makita drills" and "Bosch saws" say what each is, and it is not the same."""
-    heads = [value.content[-1] for value in (before, after) if len(value.content) > 1]
-    common = [head.term for head in heads if not head.name]
-    return len(set(common)) == 2
+def _is_otherwise(pair: Pair, clash: Clash) -> bool:
+    """A thing is one thing in one place; a person is many things, and good at many."""
+    old, subject = pair.old, pair.new.subject
+    if clash.after.role == OBJECT:
+        named = any(this.name for value in clash for this in value.content)
+        told_apart = clash.kinds <= _THINGS or (clash.kinds == {"indefinite"} and named)
+        return told_apart and bool(subject.terms) and not subject.terms & v.KIN
+    if old.phrase(OBJECT).terms and kind_of(old.phrase(OBJECT)) == "quality":
+        return False
+    if subject.terms and not subject.terms & v.KIN:
+        return "figure" not in clash.kinds
+    return bool(old.predicate & pair.new.predicate) or clash.kinds == {"name"}
 
 
-def _may_clash(pair: Pair, before: Phrase, after: Phrase) -> bool:
-    """Whether two values that no word of change sets against each other still deserve a link."""
+def _are_rivals(pair: Pair, clash: Clash) -> bool:
+    """Whether two values with no word in common compete for one place."""
+    new = pair.new
+    if new.subject.terms and not is_person(new.subject):
+        return not _are_of_two_sorts(clash)
+    if _are_of_two_sorts(clash) or (new.verb in v.PERSONAL and not _have_one_form(pair, clash)):
+        return False
+    if new.verb in _TASTING and "name" not in clash.kinds:
+        # The vector knows whether tea and coffee are rivals, but little of what a name stands for.
+        return pair.close
+    chosen = new.verb in v.CHOOSING or new.tense == "command" or clash.after.role in ("by", "with")
+    return bool(new.subject.terms) or (chosen and pair.related)
+
+
+def _have_one_form(pair: Pair, clash: Clash) -> bool:
+    casual = any(reading.saying.claim.text.islower() for reading in (pair.earlier, pair.later))
+    kinds = clash.kinds
+    return len(kinds) == 1 or kinds == {"name", "definite"} or (casual and kinds <= _THINGS)
+
+
+def _are_of_two_sorts(clash: Clash) -> bool:
+    """Acme drills and Borel saws each say what they are, and it is not the same."""
+    heads = [value.content[-1] for value in clash if len(value.content) > 1]
+    return clash.after.role == OBJECT and len({head.term for head in heads if not head.name}) == 2
+
+
+def _may_clash(pair: Pair, clash: Clash) -> bool:
+    """Whether two values that cannot be set against each other still deserve a link."""
     new = pair.new
     shared = bool(pair.old.predicate & new.predicate)
     if new.verb in v.ATTITUDES:
         return False
-    if new.verb in v.ACCUMULATING or (new.verb == "be" and after.role == OBJECT):
-        things = "quality" not in (kind_of(before), kind_of(after))
-        defined = things and new.subject.opener == "the"
-        return defined or (shared and (pair.changed or before.opener == after.opener == "the"))
-    return bool(new.subject.terms) or shared or pair.changed or new.verb == "work"
+    if new.verb in v.ACCUMULATING or (new.verb == "be" and clash.after.role == OBJECT):
+        defined = new.subject.opener == "the" and "quality" not in clash.kinds
+        definite = clash.before.opener == clash.after.opener == "the"
+        return defined or (shared and (pair.changed or definite))
+    return bool(new.subject.terms) or shared or pair.changed or new.verb in v.CHOOSING

@@ -89,8 +89,10 @@ SOMETIMES_ENDING = stems("leave drop remove finish close lose delete kill return
 """These end something only when said bare: "I left Acme", but not "I left my keys at Acme"."""
 BEGINNING = stems("start begin resume")
 FINISHING = stems("do finish complete sort handle fix resolve submit")
+SAME_DEEDS = tuple(
+    map(stems, ("send post mail email", "call ring phone", "book schedule arrange", "fix repair"))
+)
 HOLDING = stems("own lead head chair manage maintain run handle coach supervise oversee")
-HOLDING_ALONE = stems("own lead head chair manage")
 LIKING = stems("like love enjoy adore")
 ATTITUDES = LIKING | stems("hate miss know want recommend think feel believe remember trust admire")
 ACCUMULATING = ATTITUDES | stems(
@@ -102,10 +104,13 @@ ACCUMULATING = ATTITUDES | stems(
 PERSONAL = stems("live work drive marry date attend study bank smoke drink eat take rent earn go")
 PLACING = stems("be run sit host live locate store keep hold go happen")
 """Verbs that say no more of a thing than where or when it is."""
+OPEN_ENDED = stems("learn try struggle suffer deal wait look recover worry invest apply")
+"""Verbs whose complements add up after a preposition too."""
 UNSPECIFIC = PLACING | stems("use have set") | {""}
 COMMANDING = listed("use keep give send write make put include add avoid show tell explain ask")
 """At the start of a clause these are commands, though a plural noun follows."""
-MEASURING = stems("cost weigh earn pay charge expire due start end open close")
+MEASURING = stems("cost weigh earn pay charge expire due begin end open close")
+SCHEDULING = MEASURING | (UNSPECIFIC - {"have", "use"}) | stems("begin book schedule")
 _ONE_VALUED = (
     "live in at on, work at as, marry to, engage to, date object, call object, name object, "
     "report to, locate in at, host on at in, headquarter in, bank with at, assign to, major in, "
@@ -135,7 +140,7 @@ VERBS = (
         "email text ring book order train commute walk cycle park stay arrive finish depart supply "
         "deliver invoice bill file sign save put add show list explain talk refer look pick print "
         "round quote cite mark grade test check ask remind schedule plan renew clean join belong "
-        "point depend default log indent sort owe insure shop prescribe travel spell draft"
+        "point depend default log indent sort owe insure shop prescribe travel spell draft base"
     )
 )
 
@@ -144,7 +149,7 @@ KIN = stems(
     "mum dad mother father parent sister brother son daughter child kid baby wife husband partner "
     "girlfriend boyfriend aunt uncle cousin niece nephew grandma grandpa grandad gran nan "
     "grandmother grandfather grandson granddaughter friend mate colleague coworker neighbour "
-    "neighbor roommate flatmate boss client customer patient student pupil tenant dog cat pet twin"
+    "neighbor roommate flatmate boss client customer patient student pupil dog cat pet twin"
 )
 GROUPS = stems(
     "team squad department crew company firm group office family class school clinic practice"
@@ -154,6 +159,7 @@ ATTRIBUTES = stems(
     "colour color size status role job work employer salary rent budget price rate fee deadline "
     "date birthday timezone zone language currency version branch region editor shell theme font "
     "plan tier provider supplier vendor carrier insurer bank venue location destination dose "
+    "tenant treasurer secretary "
     "dentist doctor gp vet therapist physio lawyer solicitor attorney accountant adviser advisor "
     "landlord manager boss supervisor lead owner head chair director president captain coach "
     "teacher tutor pharmacy pharmacist contact agent broker judge wife husband girlfriend "
@@ -161,6 +167,8 @@ ATTRIBUTES = stems(
     "airport airline hotel seat room classroom ward babysitter nanny childminder counsel"
 )
 """What someone or something has one of, so that "my A is V" replaces the V before it."""
+MEASURES = stems("deadline date time day count number price cost fee rate amount total level")
+"""Nouns that only name the figure: the report's deadline is when the report is due."""
 SINGLING_OUT = stems("favourite default preferred main primary current usual only official")
 PEOPLES = stems(
     "english british scottish welsh irish american canadian australian french german spanish "
@@ -178,13 +186,26 @@ PARTS = listed("some half one few part most several couple")
 RELATION_OF_NOUN = {
     stem(noun): (verb, role)
     for noun, verb, role in map(
-        str.split, ("job work at", "employer work at", "car drive object", "bank bank with")
+        str.split,
+        ("job work at", "employer work at", "car drive object", "bank bank with", "home live in"),
     )
 }
 """A noun that names a relation: my employer is where I work."""
+DEED_OF_DOER = {"smoker": "smoke", "user": "use", "owner": "own", "drinker": "drink"}
 WRAPPERS = stems("membership subscription account contract status habit thing stuff old whole use")
 """Nouns that end along with what they wrap: to cancel a gym membership is to leave the gym."""
 DWELLINGS = stems("flat apartment house bungalow cottage condo studio city town village suburb")
+NO_PLACES = stems(
+    "linux windows mac macos ubuntu debian fedora android iphone ios aws azure gcp kubernetes "
+    "docker postgres postgresql mysql sqlite mongo mongodb redis kafka github gitlab git jira "
+    "slack teams zoom notion figma xero quickbooks sage salesforce hubspot shopify stripe gmail "
+    "outlook google microsoft apple chrome firefox python java rust go typescript react vue node "
+    "npm pnpm yarn vim neovim emacs vscode graphql grpc terraform cloud microservices monorepo "
+    "sales marketing finance hr engineering support operations management product legal accounts "
+    "contracting freelancing consulting nights days shifts part-time full-time remote hybrid "
+    "weekly monthly digital paper cash card prepaid"
+)
+"""What people "move to" without moving house. No grammar tells a product from a town."""
 OCCUPATIONS = stems(
     "nurse doctor teacher lecturer professor student engineer developer designer manager lawyer "
     "paralegal solicitor barrister accountant analyst chef cook plumber electrician carpenter "
@@ -201,6 +222,10 @@ QUALITIES = stems(
     "ready broken stable flaky loud quiet long short high low tall kind sweet cute funny smart "
     "lazy shy strong weak sore better worse best worst fun cool awesome important different close "
     "far friendly lovely messy noisy healthy heavy light dark bright rude strict calm proud glad"
+)
+QUALITIES_IN_ING = listed(
+    "amazing interesting boring exciting annoying pending outstanding willing something nothing "
+    "everything anything rewarding relaxing inspiring challenging confusing"
 )
 QUALITY_ENDINGS = ("ed", "ing", "ful", "ous", "less", "able", "ible", "ive", "ish", "ic", "ent")
 EXCLUSIVE = tuple(
@@ -237,6 +262,7 @@ EXCLUSIVE = tuple(
     )
 )
 """Sets of words of which one holds at a time."""
+STATES = frozenset().union(*EXCLUSIVE)
 
 ABSTAINING = {
     stem(word): stems(avoided)
@@ -257,7 +283,7 @@ SYNONYMS = {
         "colour color, allergic allergy, production prod, repo repository, flat apartment, "
         "need require, reply respond answer, email e-mail, maximum max, minimum min, "
         "phone mobile cell, dose dosage, appointment appt, database db, begin start, buy purchase, "
-        "go goes, short brief concise, smoke smoker"
+        "go goes, short brief concise"
     ).items()
 }
 
@@ -286,7 +312,17 @@ UNITS = _to_first(
     "week weeks month months year years, size kb mb gb tb, volume ml l litre litres liters"
 )
 
-SAID_OTHERWISE = tuple(
-    tuple(map(stem, verbs.split())) for verbs in ("live move relocate base", "call name go address")
+_TOPICS = (
+    stems("live move relocate emigrate base"),
+    stems("work job employer retire resign fire sack redundant lay promote") | OCCUPATIONS,
+    stems("call name address"),
+    stems("drive car"),
+    stems("eat drink") | ABSTAINING.keys(),
+    stems("use prefer drink wear drive bank shop fly switch migrate upgrade"),
+    *EXCLUSIVE,
 )
-"""Verbs that can speak of one attribute with no other word in common."""
+TOPICS_OF = {
+    term: [number for number, terms in enumerate(_TOPICS) if term in terms]
+    for term in frozenset().union(*_TOPICS)
+}
+"""Terms that can speak of one attribute with no other word in common share a number here."""

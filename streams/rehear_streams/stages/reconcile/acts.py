@@ -1,0 +1,149 @@
+"""A verb of change as its outcome: "we moved CI from X to Y" leaves CI on Y, and X given up."""
+
+from dataclasses import replace
+
+from rehear_streams.stages.reconcile import vocabulary as v
+from rehear_streams.stages.reconcile.cues import Cue
+from rehear_streams.stages.reconcile.grammar import OBJECT, SPEAKER, Clause, Phrase
+from rehear_streams.stages.reconcile.tokens import token
+
+_JOB = Phrase(said=(token("job"),))
+_RETURNING = frozenset(("go", "be", "roll", "put", ""))
+_ACQUIRING = v.stems("get have buy hire find")
+_CEASING = v.stems("die end expire quit disband")
+
+
+def outcome_of(clause: Clause) -> Clause | None:
+    """The state that the clause leads to, if it tells of a change that has been made."""
+    cued = clause.cues & (Cue.CHANGE | Cue.RETURN)
+    made = clause.tense != "present" or clause.passive or cued
+    timeless = clause.verb in v.SAME_IN_THE_PAST | {"have"}
+    if not (made or timeless) or clause.negated or Cue.TASK in clause.cues:
+        return None
+    state = _replaced(clause) or _switched(clause) or _ended(clause) or _begun(clause)
+    if state is None:
+        return None
+    # Someone who "is moving" to Rome does not live there yet.
+    pending = clause.tense == "ongoing" and clause.verb in v.RELOCATING and not state.former.said
+    cues = state.cues | Cue.CHANGE | (Cue.UNREAL if pending else Cue.NONE)
+    return replace(state, cues=cues, act=clause.verb or "go", tense="present", passive=False)
+
+
+def _replaced(clause: Clause) -> Clause | None:
+    """We replaced X with Y; Y replaced X; X was replaced by Y; I swapped X for Y."""
+    if clause.verb not in v.REPLACING:
+        return None
+    thing, successor = clause.phrase(OBJECT), clause.phrase("with", "by")
+    if clause.verb not in v.stems("replace") and not successor.said:
+        successor = clause.phrase("for", "to")
+    rest = clause.without(thing, successor)
+    if clause.passive or not thing.said:
+        subject, former = Phrase(), clause.subject
+    elif successor.said:
+        subject, former = clause.subject, thing
+    elif clause.subject.terms:
+        subject, former, successor = Phrase(), thing, clause.subject
+    else:
+        return None
+    phrases = (Phrase("to", successor.said), *rest)
+    return replace(clause, subject=subject, verb="", phrases=phrases, former=former)
+
+
+def _switched(clause: Clause) -> Clause | None:
+    """We raised the limit from X to Y; the limit went up to Y; we are back on Y."""
+    returned = Cue.RETURN in clause.cues and clause.verb in _RETURNING
+    thing, source = clause.phrase(OBJECT), clause.phrase("from")
+    goal = clause.phrase("to", "into", "onto", *(("on", "at", "in", "with") if returned else ()))
+    shifted = clause.verb in v.SHIFTING and any(this.figure for this in goal.content[:1])
+    if clause.verb not in v.SWITCHING and not returned and not shifted:
+        return None
+    if clause.verb in v.stems("become"):
+        thing, goal = Phrase(), thing
+    if not goal.terms:
+        return _exchanged(clause, thing)
+    if shifted and not thing.said and clause.subject.party == "other":
+        thing = clause.phrase("on")
+    phrases = (Phrase("to", goal.said), *_undated(clause.without(thing, source, goal)))
+    former = source if source.said else clause.former
+    subject = _what_changed(clause.subject, thing)
+    return replace(clause, subject=subject, verb="", phrases=phrases, former=former)
+
+
+def _what_changed(agent: Phrase, thing: Phrase) -> Phrase:
+    """Who raised the rent is beside the point, unless it shows whose rent it is."""
+    if not thing.terms:
+        if thing.party == "speaker":
+            return SPEAKER
+        return thing if thing.party and not agent.terms else agent
+    theirs = thing.party == "other" or (agent.terms & v.GROUPS and not thing.party)
+    own = agent.party in ("speaker", "group") and not (agent.terms or thing.party)
+    whose = agent.said if theirs or own else ()
+    return Phrase(said=(*whose, *(this for this in thing.said if this.word not in v.OTHERS)))
+
+
+def _exchanged(clause: Clause, thing: Phrase) -> Clause | None:
+    """I changed banks; my address has changed."""
+    subject = clause.subject
+    if not thing.said:
+        subject, thing = Phrase(), subject
+    if clause.verb not in v.stems("switch change") or thing.head not in v.ATTRIBUTES:
+        return None
+    return replace(clause, subject=subject, verb="", phrases=(), former=thing)
+
+
+def _ended(clause: Clause) -> Clause | None:
+    """I sold the van; Ann left Acme; Ann retired; the class was cancelled."""
+    thing = clause.phrase(OBJECT, "from")
+    rest = tuple(phrase for phrase in _undated(clause.without(thing)) if phrase.role != "to")
+    if not _is_an_ending(clause, thing, rest):
+        return None
+    if thing.said:
+        return replace(clause, verb="", phrases=rest, former=thing) if thing.terms else None
+    dismissed = clause.passive and clause.verb in v.stems("fire sack")
+    if dismissed or clause.verb in v.stems("retire resign leave"):
+        return replace(clause, verb="", phrases=(), former=_JOB)
+    over = (clause.passive or clause.verb in _CEASING) and clause.tense != "ongoing"
+    if not over or not clause.subject.terms:
+        return None
+    whose = Phrase(said=tuple(this for this in clause.subject.said if this.word in v.POSSESSIVES))
+    return replace(clause, subject=whose, verb="", phrases=rest, former=clause.subject)
+
+
+def _is_an_ending(clause: Clause, thing: Phrase, rest: tuple[Phrase, ...]) -> bool:
+    """Selling some of a thing is none, nor is "ends on 9 May", nor leaving my keys at work."""
+    dated = any(this.figure for this in clause.said)
+    if thing.opener in v.PARTS or (clause.verb in v.MEASURING and dated):
+        return False
+    if clause.verb not in v.SOMETIMES_ENDING:
+        return clause.verb in v.ENDING and not (clause.verb == "die" and rest)
+    if not thing.said:
+        return clause.verb in v.stems("leave") and bool(clause.subject.terms) and not clause.phrases
+    placed = any(phrase.role in v.PLACE_PREPOSITIONS for phrase in _undated(clause.phrases))
+    owned = thing.opener in v.POSSESSIVES and not thing.terms & (v.WRAPPERS | _JOB.terms)
+    return not (placed or owned or clause.passive)
+
+
+def _begun(clause: Clause) -> Clause | None:
+    """I started a new job at X; we have a new vet; I turned 40; I went part-time."""
+    thing = clause.phrase(OBJECT)
+    if clause.verb in v.stems("begin get take land") and {"new", "job"} <= thing.terms:
+        return replace(clause, verb="work", phrases=_undated(clause.without(thing)))
+    fresh = thing.opener in v.INDEFINITES and "new" in thing.terms
+    if clause.verb in _ACQUIRING and fresh and thing.head in v.ATTRIBUTES:
+        former = Phrase(said=tuple(this for this in thing.said if this.word != "new"))
+        return replace(clause, verb="", phrases=(), former=former)
+    measured = any(this.figure for this in thing.said[:1])
+    described = len(thing.said) == 1 and thing.terms <= v.STATES
+    if (clause.verb == "turn" and measured) or (clause.verb in ("go", "turn") and described):
+        return replace(clause, verb="be", phrases=(thing,))
+    return None
+
+
+def _undated(phrases: tuple[Phrase, ...]) -> tuple[Phrase, ...]:
+    """When a change was made is no part of what it led to."""
+    return tuple(
+        phrase
+        for phrase in phrases
+        if phrase.role != "after"
+        and not (phrase.role in ("on", "in") and all(this.figure for this in phrase.content))
+    )
