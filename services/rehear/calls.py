@@ -9,13 +9,14 @@ from rehear.checks import Check, Evaluation
 from rehear.reports import Erasure, Generation, Receipt, Retraction, Status
 from rehear_projections.results import Brief, Item, Memory, Replay, ServedBrief, Why
 from rehear_streams import derived
-from rehear_streams.events import Statement, Turn
+from rehear_streams.events import Event, Statement, Turn
 from rehear_streams.fields import Frozen, Moment, Name, SourceName, Text
 from rehear_streams.policy import Policy
 
 Result = TypeVar("Result")
 _CallT = TypeVar("_CallT", bound=Frozen)
 View = Literal["turns", "candidates", "decisions", "memories", "provenance", "briefs"]
+Position = Annotated[int, Field(ge=derived.START, lt=1 << 63)]
 MAX_BUDGET = 1_000_000
 MAX_LIMIT = 10_000
 
@@ -236,6 +237,35 @@ class DropCall(OverGenerations[None]):
     generation: int
 
 
+class EventPage(Frozen):
+    events: list[Event]
+    cursor: tuple[str, int] | None
+    """For the next page, or None after the last."""
+
+
+class EventsCall(Sweep[EventPage]):
+    """The log's events, space by space, for a backup."""
+
+    name, home, access = "events", "backup", "admin"
+    space: Name | None = None
+    cursor: tuple[Name, Position] | None = None
+
+
+class Restored(Frozen):
+    added: int
+    cursor: int
+    """For the space's next page."""
+
+
+class RestoreCall(Call[Restored]):
+    """A backup's next events of one space."""
+
+    name, home, access = "restore", "backup", "admin"
+    space: Name
+    events: list[Event] = Field(max_length=MAX_LIMIT, fail_fast=True)
+    cursor: Position | None = None
+
+
 def _giving(call: _CallT, *fields: str, several: bool = False) -> _CallT:
     given = sum(bool(getattr(call, field)) for field in fields)
     if not given or (given > 1 and not several):
@@ -272,4 +302,6 @@ CALLS: tuple[type[Call[Any]], ...] = (
     RollbackCall,
     GenerationsCall,
     DropCall,
+    EventsCall,
+    RestoreCall,
 )

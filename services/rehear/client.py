@@ -69,6 +69,25 @@ class Rehear:
             raise InvalidInputError("turns: must be an iterable of dicts or Turns")
         return self._run(calls.RecordCall.parse({"turns": list(turns)}))
 
+    def record_messages(
+        self,
+        space: str,
+        messages: Iterable[object],
+        *,
+        session: str | None = None,
+        speaker: str | None = None,
+        at: When = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Receipt:
+        """Keep an OpenAI, Anthropic or LangChain message list, as dicts or as the SDK's objects.
+
+        Sending a history again adds only its new messages. `speaker` names the user.
+        """
+        from rehear.importers.messages import turns_of
+
+        turns = turns_of(space, messages, session, speaker=speaker, at=at, metadata=metadata)
+        return self.record_many(turns)
+
     def remember(
         self,
         space: str,

@@ -106,6 +106,7 @@ def test_a_mended_file_imports_again_without_doubles(rehear, tmp_path):
         "refused": 0,
         "skipped": {},
         "changed": {},
+        "notes": [],
     }
 
 

@@ -18,6 +18,7 @@ from rehear.importers import (
     mem0,
     messages,
     plur,
+    restoring,
     turn_lines,
     walking,
 )
@@ -129,6 +130,8 @@ class Import:
         else:
             if format_ is Format.YAML:
                 edits.apply(file, self._space, self._loader)
+            elif format_ is Format.LOG:
+                restoring.restore(file, self._space, self._loader)
             else:
                 for entry in read(file, format_, self._space, found.name):
                     self._loader.take(entry)

@@ -27,6 +27,7 @@ class Summary(Frozen):
     """By reason."""
     changed: dict[str, int]
     """Memories that were corrected, forgotten, pinned, unpinned or replaced."""
+    notes: list[str]
 
     @property
     def failed(self) -> bool:
@@ -38,11 +39,11 @@ class Tally:
         self.files: Counter[str] = Counter()
         self.skipped: Counter[str] = Counter()
         self.changed: Counter[str] = Counter()
+        self.notes: list[str] = []
         self.added = self.already_recorded = self.conflicts = self.refused = 0
 
     def summary(self) -> Summary:
-        counts = vars(self).items()
-        return Summary.parse({k: v if type(v) is int else dict(v.most_common()) for k, v in counts})
+        return Summary.parse(vars(self) | {"skipped": dict(self.skipped.most_common())})
 
 
 class Loader:

@@ -52,8 +52,10 @@ def export(
 
 
 def _lines(memory: Rehear, space: str | None, format_: str) -> Iterable[str]:
-    from rehear.exporters import editable, markdown
+    from rehear.exporters import backup, editable, markdown
 
+    if format_ == "log":
+        return backup.lines(memory, space)
     if not space:
         raise click.UsageError("Missing option '--space'.")
     every = list(memory.memories(space, status=None))

@@ -33,7 +33,7 @@ def _summary(summary: "Summary") -> str:
         f"Refused: {summary.refused}."
     )
     rest = counts("Memories", summary.changed) + counts("Skipped", summary.skipped)
-    return "\n".join([*counts("Files read", summary.files), totals, *rest])
+    return "\n".join([*counts("Files read", summary.files), totals, *rest, *summary.notes])
 
 
 @verb("import", _summary)

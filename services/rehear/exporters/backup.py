@@ -1,0 +1,54 @@
+"""The event log as JSON Lines: a header, each space's events in order, and a last line."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from rehear import calls
+from rehear.client import Rehear
+from rehear.http.errors import AccessError
+from rehear.reports import Generation
+from rehear_streams.errors import NotFoundError
+from rehear_streams.fields import Frozen
+from rehear_streams.policy import Policy
+
+
+class Header(Frozen):
+    """Memories follow from the events and from these rules."""
+
+    rehear_log: Literal[1]
+    policy: Policy | None = None
+    extractor: str | None = None
+    model: str | None = None
+
+
+class Footer(Frozen):
+    """Without it, a backup that was cut off could not be told from a whole one."""
+
+    events: int
+
+
+def live_generation(memory: Rehear) -> Generation | None:
+    """None to a key that is limited to some spaces, since the rules bear on all."""
+    try:
+        return next(generation for generation in memory.generations() if generation.live)
+    except AccessError:
+        return None
+
+
+def lines(memory: Rehear, space: str | None) -> Iterator[str]:
+    page = memory._run(calls.EventsCall(space=space))
+    if not page.events:
+        raise NotFoundError("there is nothing to back up; check --space, and --data or --url")
+    live = live_generation(memory)
+    rules = (
+        {"policy": live.policy, "extractor": live.extractor, "model": live.model} if live else {}
+    )
+    yield Header.parse({"rehear_log": 1, **rules}).model_dump_json() + "\n"
+    count = 0
+    while True:
+        yield from (event.model_dump_json() + "\n" for event in page.events)
+        count += len(page.events)
+        if page.cursor is None:
+            break
+        page = memory._run(calls.EventsCall(space=space, cursor=page.cursor))
+    yield Footer(events=count).model_dump_json() + "\n"
