@@ -1,26 +1,37 @@
 """The embedded runtime: whoever holds the folder's lock runs the stages over the log."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from itertools import islice
+from math import isinf
+from typing import NamedTuple
 
-from rehear_streams.derived import Decided, Extracted
+from rehear_streams.derived import Decided
 from rehear_streams.diagnostics import logger
 from rehear_streams.errors import ModelError, RehearError, describe
 from rehear_streams.events import Event
+from rehear_streams.extraction import BATCH, Batch, Extraction
+from rehear_streams.failure import Failure
 from rehear_streams.locks import Deadline, FairLock
-from rehear_streams.logs.sqlite import Failure, SqliteLog
+from rehear_streams.logs.sqlite import SqliteLog
 from rehear_streams.policy import Policy
 from rehear_streams.spaces import Spaces
 from rehear_streams.stages.decide import decide
-from rehear_streams.stages.extract import Logged, Models, extract
+from rehear_streams.stages.extract import Models
 from rehear_streams.stages.space import Space
 
-_BATCH = 128
-_BATCH_CHARACTERS = 2 << 20
-_MAX_THREADS = 8
+_LOOK_AGAIN_SECONDS = 0.25
+_PROGRESS_SECONDS = 1.0
+_FIRST_REST_SECONDS = 2.0
+_LONGEST_REST_SECONDS = 60.0
+
+
+class _Rest(NamedTuple):
+    """A space whose remote extractor has failed, and which reads leave alone for a while."""
+
+    until: Deadline
+    seconds: float
+    error: str
 
 
 class Pipeline:
@@ -28,84 +39,56 @@ class Pipeline:
         self, log: SqliteLog, lock: FairLock, models: Models, policy: Policy, generation: int
     ) -> None:
         self._log, self._lock = log, lock
-        self._models, self._policy, self._generation = models, policy, generation
-        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_THREADS), "rehear")
+        self._policy, self._generation = policy, generation
+        self._extraction = Extraction(log, models, generation)
         self._spaces = Spaces(log, generation)
+        self._resting: dict[str, _Rest] = {}
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        self._extraction.close()
 
     def drain(
         self,
         targets: dict[str, int],
         deadline: Deadline,
-        after_batch: Callable[[], None] = lambda: None,
+        progress: Callable[[], None] = lambda: None,
     ) -> None:
         """Decide each space's events up to its target position.
 
         A turn that fails holds up its own space alone. The first failure is raised at the end.
+        `progress` is called as decisions arrive, about once a second and after the last.
         """
         failed: dict[str, RehearError] = {}
         waiting = dict(targets)
-        while spaces := self._next_spaces(waiting, failed):
+        report = Deadline(_PROGRESS_SECONDS)
+        spaces = self._next_spaces(waiting, failed)
+        while spaces:
             with self._lock.held(deadline):
-                self._extract(spaces, failed)
-                self._decide(spaces, failed)
-            after_batch()
-            if self._next_spaces(waiting, failed):
+                due = spaces if isinf(deadline.left) else self._rested(spaces, failed)
+                batch = self._extract_batch(due, failed)
+                self.decide(spaces, failed)
+                self._plan_rests(batch, failed)
+            # Outside the lock, so that a slow model holds up nobody but those who wait for it.
+            batch.wait_if_empty(min(deadline.left, _LOOK_AGAIN_SECONDS))
+            spaces = self._next_spaces(waiting, failed)
+            if not (spaces and report.left and deadline.left):
+                progress()
+                report = Deadline(_PROGRESS_SECONDS)
+            if spaces:
                 deadline.check()
         if failed:
             raise next(iter(failed.values()))
 
-    def _next_spaces(self, waiting: dict[str, int], failed: dict[str, RehearError]) -> list[str]:
-        """The next spaces that are short of their targets; the finished ones leave `waiting`."""
-        while first := list(islice(waiting, _BATCH)):
-            for space in first:
-                done = self._log.head("decisions", space, self._generation) >= waiting[space]
-                if done or space in failed:
-                    del waiting[space]
-            if spaces := [space for space in first if space in waiting]:
-                return spaces
-        return []
+    def extract(self, spaces: Sequence[str], failed: dict[str, RehearError]) -> None:
+        """One batch, for a caller that has these spaces to itself and so needs no lock."""
+        self._extract_batch(spaces, failed).wait_if_empty(_LOOK_AGAIN_SECONDS)
 
-    def _extract(self, spaces: Sequence[str], failed: dict[str, RehearError]) -> None:
-        batch = list(self._unextracted(spaces))
-        if not batch:
-            return
-        try:
-            self._log.insist_on(self._models.embedder.id, self._generation)
-        except ModelError as error:
-            for logged in batch:
-                self._fail("extract", logged.event, logged.position, error, failed)
-            return
-        source = self._log.source(self._generation)
-        work = [self._threads.submit(extract, e, self._models, source) for e in batch]
-        records: list[Extracted] = []
-        for logged, result in zip(batch, work, strict=True):
-            if fault := result.exception():
-                self._fail("extract", logged.event, logged.position, fault, failed)
-            else:
-                records.append(result.result())
-        # What follows a failed turn is not its space's next link, so the log leaves it out.
-        self._log.append_derived("candidates", records)
-
-    def _unextracted(self, spaces: Sequence[str]) -> Iterator[Logged]:
-        room, characters = _BATCH, 0
-        for space in spaces:
-            head = self._log.head("candidates", space, self._generation)
-            for logged in self._log.events(space, head, room):
-                yield logged
-                room -= 1
-                characters += len(logged.event.text)
-                if not room or characters > _BATCH_CHARACTERS:
-                    return
-
-    def _decide(self, spaces: Sequence[str], failed: dict[str, RehearError]) -> None:
+    def decide(self, spaces: Sequence[str], failed: dict[str, RehearError]) -> None:
         records: list[Decided] = []
         advanced: list[Space] = []
         for name in spaces:
             head = self._log.head("decisions", name, self._generation)
-            if not (batch := self._log.candidates(name, self._generation, head, _BATCH)):
+            if not (batch := self._log.candidates(name, self._generation, head, BATCH)):
                 continue
             space = self._spaces.take(name)
             for extracted in batch:
@@ -119,6 +102,43 @@ class Pipeline:
         if records:
             self._log.append_derived("decisions", records)
         self._spaces.keep(advanced)
+
+    _extract, _decide = extract, decide
+
+    def _next_spaces(self, waiting: dict[str, int], failed: dict[str, RehearError]) -> list[str]:
+        """The next spaces that are short of their targets; the finished ones leave `waiting`."""
+        while first := list(islice(waiting, BATCH)):
+            for space in first:
+                done = self._log.head("decisions", space, self._generation) >= waiting[space]
+                if done or space in failed:
+                    del waiting[space]
+            if spaces := [space for space in first if space in waiting]:
+                return spaces
+        return []
+
+    def _extract_batch(self, spaces: Sequence[str], failed: dict[str, RehearError]) -> Batch:
+        batch = self._extraction.batch(spaces)
+        if batch.records:
+            self._log.append_derived("candidates", batch.records)
+        for logged, fault in batch.faults:
+            self._fail("extract", logged.event, logged.position, fault, failed)
+        return batch
+
+    def _rested(self, spaces: Sequence[str], failed: dict[str, RehearError]) -> list[str]:
+        """Otherwise each read during an outage would sit through every retry again."""
+        for space in spaces:
+            if (rest := self._resting.get(space)) and rest.until.left:
+                failed[space] = ModelError(f"{rest.error} (next try in {rest.until.left:.0f} s)")
+        return [space for space in spaces if space not in failed]
+
+    def _plan_rests(self, batch: Batch, failed: dict[str, RehearError]) -> None:
+        for record in batch.records:
+            self._resting.pop(record.space, None)
+        for logged, _ in batch.faults if self._extraction.remote else ():
+            space = logged.event.space
+            last = self._resting.get(space)
+            seconds = min(2 * last.seconds, _LONGEST_REST_SECONDS) if last else _FIRST_REST_SECONDS
+            self._resting[space] = _Rest(Deadline(seconds), seconds, str(failed[space]))
 
     def _fail(
         self,
