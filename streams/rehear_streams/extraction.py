@@ -141,11 +141,12 @@ class Extraction:
 
     def _extracted(self, logged: Logged) -> Extracted:
         # Before the extractor is paid for a turn that could not be kept.
-        self._log.insist_on(self._models.embedder.id)
+        self._log.insist_on(self._models.embedder.id, self._generation)
+        source = self._log.source(self._generation)
         try:
-            return extract(logged, self._models, self._generation)
+            return extract(logged, self._models, source)
         except UnreadTurnError as error:
             if not self.remote:
                 raise
             models = replace(self._models, extractor=self.remote.stand_in(error))
-            return extract(logged, models, self._generation)
+            return extract(logged, models, source)

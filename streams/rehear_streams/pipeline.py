@@ -88,9 +88,11 @@ class Pipeline:
         advanced: list[Space] = []
         for name in spaces:
             head = self._log.head("decisions", name, self._generation)
-            if not (batch := self._log.candidates(name, self._generation, head, BATCH)):
+            if head >= self._log.head("candidates", name, self._generation):
                 continue
+            # The space first: an erasure in between must not be decided on old candidates.
             space = self._spaces.take(name)
+            batch = self._log.candidates(name, self._generation, space.position, BATCH)
             for extracted in batch:
                 try:
                     records.append(decide(space, extracted, self._policy, self._generation))

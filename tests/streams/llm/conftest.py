@@ -67,11 +67,13 @@ def server():
 
 @pytest.fixture
 def opened(folder, server):
-    """Opens the folder with the scripted server as its extractor."""
+    """Opens the folder with the scripted server as its extractor, and again the same way."""
+    table = {"url": server.url, "model": "tiny"}
     with ExitStack() as stack:
 
         def open_(wait=30, **settings):
-            policy = Policy.parse({"extractor": {"url": server.url, "model": "tiny", **settings}})
+            table.update(settings)
+            policy = Policy.parse({"extractor": table})
             return stack.enter_context(Rehear(folder, policy=policy, timeout=wait))
 
         yield open_

@@ -32,6 +32,7 @@ def test_the_models_choice_is_recorded_and_never_asked_for_again(
     memory.record("a", "Bees have five eyes.", role="tool")
     assert [(each.text, each.kind) for each in memory.memories("a")] == [(BEES, "decision")]
     assert kept(opened()) == [BEES]
+    assert not memory.replay().changed
 
     [request] = server.requests
     assert request["headers"]["Authorization"] == "Bearer not-a-key"
@@ -93,21 +94,22 @@ OUTAGES = {
     "no chat completion": lambda: (200, {}, b"<html>"),
     "broke off": lambda: (200, {"Content-Length": "99"}, b"{"),
     "over the limit": lambda: (200, {}, b" " * (2 << 20)),
-    "no answer in 1 s": lambda: (200, {}, dripping()),
+    "no answer in 2 s": lambda: (200, {}, dripping()),
 }
 
 
 @pytest.mark.parametrize("complaint", OUTAGES)
 def test_while_the_endpoint_is_at_fault_turns_stay_pending(opened, server, folder, complaint):
     server.script = lambda text: OUTAGES[complaint]()
-    memory = opened(attempts=1, timeout=1 if "no answer" in complaint else 30)
+    memory = opened(attempts=1, timeout=2 if "no answer" in complaint else 30)
     memory.record("a", BEES)
     with pytest.raises(ModelError, match=complaint) as raised:
         memory.sync()
     assert "bees" not in str(raised.value)
+    assert extractors(folder) == []
 
     server.script = lambda text: None
-    opened().sync()
+    memory.sync()
     assert (kept(memory), extractors(folder)) == ([BEES], ["llm/1:tiny"])
 
 
