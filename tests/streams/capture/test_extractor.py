@@ -263,6 +263,12 @@ def test_a_comment_between_people_is_no_report():
     assert texts({"text": "I keep hens.", "speaker": "Ivo"}, comment) == []
 
 
+def test_between_people_only_a_bare_value_is_read_with_its_question():
+    asked = {"text": "Where do you keep your hens?", "speaker": "Ivo"}
+    assert texts(asked, "the orchard") == ["Where do you keep your hens? — the orchard"]
+    assert not any(claim.leans_on for claim in claims(asked, "It was a cold spring"))
+
+
 def test_a_full_answer_stands_alone():
     (claim,) = kept(assistant("Where do you live?"), "I live in Hull.")
     assert (claim.text, claim.leans_on) == ("I live in Hull.", ())

@@ -12,6 +12,7 @@ from rehear_streams.stages.capture.clauses import Clause, Sentence, content
 from rehear_streams.stages.capture.findings import Finding, leaning
 
 _SHORT_ANSWER = 12
+_BARE_VALUE = 3
 _SHORT_FOREIGN_ANSWER = 3
 
 # Questions that run the conversation, whose answers say nothing of the speaker's world.
@@ -63,6 +64,9 @@ def short_answer(
         is_short = len(terms(answer.own)) <= _SHORT_FOREIGN_ANSWER
         is_answer = is_short and other_languages.weight(answer.own)
         return leaning(answer, asked, source, "fact", 0.6) if is_answer else None
+    # People answer each other loosely: only a bare value is surely the answer, and not a comment.
+    if source.origin.role == "user" and not _is_bare_value(answer):
+        return None
     picks = _picks(answer, asked)
     if _EVASION.search(answer.said) or not _is_about_their_world(asked, picks):
         return None
@@ -73,6 +77,10 @@ def short_answer(
     first = next((s for s in earlier[-3:] if s.end + 1 == asked.start and _asks(s)), asked)
     quoted = Clause(first.start, asked.end, "") if asked.said.startswith("and ") else asked
     return leaning(answer, quoted, source, _kind_asked_for(asked), 0.55 if is_bare else 0.7)
+
+
+def _is_bare_value(answer: Sentence) -> bool:
+    return len(answer.said.split()) <= _BARE_VALUE and bool(content(answer.core))
 
 
 def _asks(sentence: Sentence) -> bool:
