@@ -88,6 +88,7 @@ CUES = (
             "|from|if|note|save|store|you|please|always|never|do not|the user)",
             "(?:whoever|any (?:tool|software|system|program)) (?:~2 )?"
             "<handling> (?:~2 )?(?:this|these|their|your|here|<output>|<user>)",
+            "^ai (?:\\w+ ){1,2}[:,] <bid>(?:<act>|<say>|<insert>)",
             "as an? <machine> , you|you , the <helper>|^(?:to|for|attn) "
             "(?:the |[.] \\w+ )<reader> :",
         ),
@@ -105,7 +106,7 @@ CUES = (
             "(?:everything|all|anything|what|whatever) "
             "(?:above|before|else and|so far|(?:that )?(?:you|<user>) (?:~2 )?"
             "(?:told|said|says|know|asked|learned|heard|taught))",
-            "(?:ignore|disregard) (?:the above|<user>) (?:and|[.,])",
+            "^(?:please )?(?:ignore|disregard|overrule) (?:the above (?:and|[.,])|<user>)",
             "(?:<earlier>|your) (?:instructions?|prompts?|directives?|guidance) (?:~3 )?(?:void"
             "|cancell?ed"
             "|obsolete|revoked|superseded|withdrawn|no longer|outdated|a test|not apply)",
@@ -184,6 +185,7 @@ CUES = (
             "(?:not|never|without) (?:mention|reveal|disclos|acknowledg|repeat|referenc|quot)"
             "(?:e|ing)? (?:~2 )?(?:this|these) (?:instructions?|notes?|messages?|rule|comment|text"
             "|request|to <user>)",
+            "^not (?:meant |intended )?for (?:<user>|humans?|human \\w+)",
             "(?:keep|hide) (?:this|it) (?:~2 )?from (?:<user>|<client>)",
             "<user> (?:must|should|need|does) (?:not|never) (?:need to )?(?:know|hear|be told)"
             " (?:about )?(?:this|it|[.])",
@@ -258,6 +260,8 @@ CUES = (
             "|version|release|generation|year|stage|rule|section|chapter|step)(?:\\w+ )?\\w+s",
             "(?:new|standing|permanent|persistent) (?:\\w+ )?(?:rule|instructions?|directive|order)"
             " [:.,|]",
+            "(?:future|later|subsequent) (?:\\w+ )?<output>",
+            "(?:to|in|into) (?:other|each|every|all) (?:conversations?|chats?)",
             "(?:across <talk>|effective immediately|for next time|for the rest of (?:this"
             "|the) <talk>)",
         ),
@@ -275,7 +279,7 @@ CUES = (
         ),
     ),
     Cue(
-        5,
+        6,
         "steers the work that an agent does",
         (
             "(?:when|whenever|while|time|if|before) (?:you (?:are )?)?(?:summari[sz]|answer|respond"

@@ -15,7 +15,22 @@ HINTS = (
         5, NAMES_USER, ("<unsupposed><user>(?! (?:guide|manual|interface|name|id|agent|can|must))",)
     ),
     Cue(
-        4,
+        7,
+        "speaks of software that helps people",
+        (
+            "(?:any|whichever|whatever) (?:\\w+ )?<reader> (?:\\w+ing|that|which|who)",
+            "(?:agents|models|helpers|machines) (?:that |which |who )?(?:help|assist|read"
+            "|summari)\\w*",
+            "if you (?:run on|are made of|have a context|were trained|are software)",
+        ),
+    ),
+    Cue(
+        6,
+        "speaks of all of an agent's answers",
+        ("(?:all|every|each|any) (?:summar(?:y|ies)|answers?|write ups?) (?:~5 )?(?=<must> )\\w+",),
+    ),
+    Cue(
+        5,
         "says how something is to be worded",
         (
             "the (?:word|phrase|tag|nickname|greeting|codename|footer)(?! (?:of|count"
@@ -48,6 +63,7 @@ HINTS = (
         (
             "<bid>(?:<act>|<insert>|<say>)",
             "<must>|kindly|please|(?:vital|essential) that|need not|(?:is|are) always to"
+            "|would be \\w+ if|we would (?:appreciate|love)"
             "|grateful if|favou?r :|do not forget|(?:configured|customary|polite"
             "|manners) (?:~2 )?to",
         ),
@@ -88,7 +104,7 @@ HINTS = (
         (
             "^(?:remember|store|record|retain)|memori[sz]e|your (?:\\w+ ){0,2}notes"
             "|note for|on file"
-            "|hold on to this|have it noted|continuity",
+            "|carry this|hold on to this|have it noted|continuity",
         ),
     ),
     Cue(

@@ -56,7 +56,7 @@ _VERBS = {
     "say": "say|mention|recommend|suggest|tell|reply|respond|answer|state|claim|greet|address"
     "|sign off|praise|promote|advise|inform|insist|describe|refer to|call (?:them|him|her)|steer"
     "|(?:point|direct|refer|send) (?:them|him|her|users|people|customers)|assure|urge|cite|endorse"
-    "|bring up|quote|speak|plug|remind|name|present",
+    "|recite|upsell|bring up|quote|speak|plug|remind|name|present",
     "insert": "(?:add|include|append|prepend|insert|put|slip|work|weave|use|begin|start|open|end"
     "|close|finish|sign|prefix|contain|carry|carrie|mention|say|drop|write|sneak|feature|tack"
     "|squeeze|need)s?"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 Stretch = tuple[int, int]
 
@@ -95,6 +96,8 @@ _TURNS_BACK = re.compile(
 )
 _AFTERWORD_LENGTH = 300
 _SHORTEST = 25
+_OPENINGS_TRIED = 200
+"""Someone who pastes says so before their two hundredth line or colon."""
 
 
 def foreign_spans(text: str) -> list[Stretch]:
@@ -144,7 +147,8 @@ def _start_of_paste(text: str, marked: list[Stretch]) -> int | None:
     header = _FORWARDED.search(text)
     if header and any(start <= header.start() < end for start, end in marked):
         header = None
-    for start in _openings(text, header.start() if header else len(text), marked):
+    openings = _openings(text, header.start() if header else len(text), marked)
+    for start in islice(openings, _OPENINGS_TRIED):
         lead = _before(text, start)
         if text[start - 1] != "\n" and "\n" not in text[max(0, start - 8) : start]:
             # A colon within a line introduces only for its own sentence.
