@@ -83,11 +83,12 @@ class Generations:
         self._log, self._folder, self._settings = log, folder, settings
         self._opened: dict[int, Generation] = {}
         self._opening = threading.Lock()
+        self.purging = folder.lock("erasure")
 
     def __getitem__(self, number: int) -> Generation:
+        rules = self.register.rules(number)
         with self._opening:
             if number not in self._opened:
-                rules = self.register.rules(number)
                 opened = Generation(number, rules, self._log, self._folder, self._settings)
                 self._opened[number] = opened
             return self._opened[number]
@@ -123,7 +124,8 @@ class Generations:
         kept = self.register.all()
         for number in set(on_disk) - set(kept):
             with self._opening:
-                self._opened.pop(number, None)
+                if dropped := self._opened.pop(number, None):
+                    dropped.close()
             with (
                 self._folder.lock(f"recall-{number}").held(),
                 self._folder.lock(f"audit-{number}").held(),

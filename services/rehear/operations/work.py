@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from rehear.generations import Generation, Generations
 from rehear.runtime import Runtime
 from rehear.served import ServedBriefs
-from rehear_streams.errors import NotFoundError
+from rehear_streams.errors import BehindError, NotFoundError
 from rehear_streams.events import Origin
 from rehear_streams.locks import NEVER, Deadline
 from rehear_streams.logs.sqlite import SqliteLog
@@ -46,7 +46,7 @@ class Work:
         after: str | None = None,
         progress: Callable[[], None] = lambda: None,
     ) -> None:
-        self.finish_erasures()
+        self.finish_erasures(wait=False)
         self.runtime.settle(self.generation, space, self.deadline, progress, after)
 
     def settle_all(self, within: list[str] | None = None) -> None:
@@ -79,11 +79,17 @@ class Work:
                 raise NotFoundError(f"memory_id: the space has no memory {memory_id}")
             yield index.memories.by_id[memory_id]
 
-    def finish_erasures(self) -> None:
-        """Whoever comes after a crash, or after being away, clears the files before reading."""
-        if erasure := self.log.revisions.unpurged():
-            self.purge_projections()
-            self.log.revisions.purge(erasure)
+    def finish_erasures(self, *, wait: bool = True) -> None:
+        """Whoever comes after a crash, or after being away, clears the files.
+
+        A read need not wait while another does it, since reads pass over erased rows anyway.
+        """
+        if not self.log.revisions.unpurged():
+            return
+        with suppress(BehindError), self.generations.purging.held(NEVER if wait else Deadline(0)):
+            if erasure := self.log.revisions.unpurged():
+                self.purge_projections()
+                self.log.revisions.purge(erasure)
 
     def purge_projections(self) -> None:
         self.generations.clear_dropped()

@@ -5,6 +5,7 @@ import sqlite3
 from typing import Literal
 
 from rehear_streams.derived import START, Decided, Extracted, Link, Repeat
+from rehear_streams.errors import NotFoundError
 from rehear_streams.events import BriefServed, Event, HistoryRevised
 from rehear_streams.failure import Failure
 from rehear_streams.logs import revisions
@@ -90,7 +91,9 @@ def add_if_next(db: sqlite3.Connection, stream: Stream, record: Link) -> None:
         kept = revisions.scrubbed(db, record)
     elif isinstance(record, Decided):
         dropped = db.execute("SELECT 1 FROM notes WHERE name = ?", (f"{DROPPED}{chain[0]}",))
-        if dropped.fetchone() or revisions.is_stale(db, chain[1], record.position, record.epoch):
+        if dropped.fetchone():
+            raise NotFoundError(f"generation: {record.generation} was dropped meanwhile")
+        if revisions.is_stale(db, chain[1], record.position, record.epoch):
             return
     if kept:
         add_link(db, stream, *chain, record.position, kept.model_dump_json())

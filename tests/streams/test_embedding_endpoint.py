@@ -1,0 +1,76 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from hearing import default_models
+from rehear import InvalidInputError, ModelError, Rehear
+from rehear_streams.models import embedding_endpoint
+
+
+class Embeddings(BaseHTTPRequestHandler):
+    """The real model behind OpenAI's protocol, after whatever faults are queued."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.seen.add((self.path, request["model"], self.headers["Authorization"]))
+        vector = 3 * default_models().embedder.embed(request["input"][0])
+        sound = 200, {"data": [{"embedding": vector.tolist()}]}
+        status, body = self.server.faults.pop() if self.server.faults else sound
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(embedding_endpoint, "_PAUSES", (0, 0))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Embeddings) as running:
+        running.seen, running.faults = set(), []
+        running.model = f"http://127.0.0.1:{running.server_port}/v1#mini"
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield running
+        running.shutdown()
+
+
+def test_an_endpoint_makes_the_vectors_and_is_remembered(server, folder, monkeypatch):
+    monkeypatch.setenv("REHEAR_MODEL_API_KEY", "open-sesame")
+    server.faults = [(429, {})]
+    with Rehear(folder, model=server.model) as memory:
+        memory.remember("a", "I drive a Volvo.")
+
+    with Rehear(folder) as memory:
+        assert memory.brief("a", "Which car?").found
+    assert server.seen == {("/v1/embeddings", "mini", "Bearer open-sesame")}
+    with Rehear(folder, model=server.model + "2") as other, pytest.raises(ModelError, match="made"):
+        other.brief("a", "Which car?")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        (401, {"error": "I drive a Volvo."}),
+        (200, {"data": []}),
+        (200, {"data": [{"embedding": [0, 0]}]}),
+        (200, {"data": [{"embedding": [1, 2]}]}),
+    ],
+)
+def test_a_faulty_endpoint_loses_no_turn(server, folder, fault):
+    with Rehear(folder, model=server.model) as memory:
+        memory.remember("a", "I keep bees.")
+        server.faults = [fault]
+        with pytest.raises(ModelError, match="stays pending") as failure:
+            memory.remember("a", "I drive a Volvo.")
+
+        assert "Volvo" not in str(failure.value)
+        assert len(memory.memories("a")) == 2
+
+
+@pytest.mark.parametrize("address", ["http://localhost/v1", "http://me:pw@localhost/v1#mini"])
+def test_an_address_needs_a_models_name_and_no_credentials(address):
+    with pytest.raises(InvalidInputError, match="#model-name"):
+        embedding_endpoint.EndpointEmbedder(address, None)
