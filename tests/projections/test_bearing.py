@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
-from asking import brief_of
 
+from asking import brief_of
 from hearing import Hearing
 
 LINES = Path(__file__).with_name("answerable.txt").read_text().splitlines()

@@ -20,7 +20,7 @@ def test_a_query_cannot_read_a_file(memory, tmp_path, space):
         memory.sql(f"FROM read_text('{tmp_path}/note.txt')", space=space)
 
 
-@pytest.mark.parametrize(("space", "table"), [(None, "store.events"), ("a", "turns")])
+@pytest.mark.parametrize(("space", "table"), [(None, "turns"), ("a", "turns")])
 def test_a_write_hidden_in_a_select_is_refused(memory, space, table):
     with pytest.raises(InvalidInputError, match="read-only"):
         memory.sql(f"WITH gone AS (DELETE FROM {table} RETURNING id) FROM gone", space=space)
@@ -40,6 +40,22 @@ def test_too_many_rows_are_refused(memory):
 def test_too_much_memory_is_refused(memory):
     with pytest.raises(InvalidInputError, match=r"(?i)memory"):
         memory.sql("SELECT repeat('x', 4000000000)")
+
+
+def test_a_running_query_keeps_no_writer_waiting(memory, monkeypatch):
+    real, written = sandbox.Sandbox.answer, []
+
+    def answer(self):
+        if written:
+            memory.record("a", "I sell jam.")
+            memory.sync(timeout=20)
+        written.append(True)
+        return real(self)
+
+    monkeypatch.setattr(sandbox.Sandbox, "answer", answer)
+
+    assert memory.sql("SELECT count(*) AS n FROM turns") == [{"n": 2}]
+    assert memory.status().lag["audit"] == 0
 
 
 def test_an_endless_query_is_ended(memory, monkeypatch):

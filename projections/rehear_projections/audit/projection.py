@@ -4,8 +4,9 @@ A DuckDB writer shuts out every other process, so the file is open only briefly,
 """
 
 import shutil
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,6 +29,7 @@ _T = TypeVar("_T")
 _FILE = "audit1.duckdb"
 """A release that changes the schema raises the number, and so rebuilds."""
 _BATCH = 5000
+_QUERIES_AT_ONCE = threading.Semaphore(2)
 _STREAMS: tuple[Projected, ...] = ("decisions", "briefs")
 _DECIDED_TABLES = ("store.events", "store.decisions", "store.changes")
 _RETIRED = "space = ? AND position >= ? AND seq <= ?"
@@ -57,16 +59,20 @@ class Audit:
         return self._attempted(attempt, deadline)
 
     def sql(self, query: str, spaces: list[str] | None, deadline: Deadline) -> list[dict[str, Any]]:
-        def attempt() -> sandbox.Answer:
+        """The query runs once the lock is free again, so a slow one keeps no writer waiting."""
+
+        def load() -> tuple[sandbox.Sandbox, str | None]:
             with self._opened() as db:
                 self._write(db, deadline)
-            answer = sandbox.ask(self._file, query, spaces)
-            if answer.suspect:
+            child = children.enter_context(closing(sandbox.Sandbox()))
+            if failure := child.load(self._file, query, spaces):
                 with self._opened() as db:
                     _read_everything(db)
-            return answer
+            return child, failure
 
-        answer = self._attempted(attempt, deadline)
+        with _QUERIES_AT_ONCE, ExitStack() as children:
+            child, failure = self._attempted(load, deadline)
+            answer = sandbox.Answer([], failure) if failure else child.answer()
         if answer.refusal:
             raise InvalidInputError(f"query: {answer.refusal}")
         return answer.rows

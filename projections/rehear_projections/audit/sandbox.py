@@ -7,6 +7,7 @@ walls are the process's own: a memory cap, a deadline, and no access to files.
 import pickle
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,66 +26,86 @@ _PROGRAM = "from rehear_projections.audit.sandbox import serve; serve()"
 class Answer(NamedTuple):
     rows: list[dict[str, Any]]
     refusal: str | None = None
-    suspect: bool = False
-    """The failure may lie in the database file rather than in the query."""
 
 
-def ask(database: Path, query: str, spaces: list[str] | None) -> Answer:
-    """Run a query over these spaces, or over all. The caller keeps writers out meanwhile."""
-    try:
-        child = subprocess.run(
+class Sandbox:
+    """One query. The database is needed only until `load` returns."""
+
+    def __init__(self) -> None:
+        self._child = subprocess.Popen(
             [sys.executable, "-P", "-c", _PROGRAM],
-            input=pickle.dumps((str(database), query, spaces)),
-            capture_output=True,
-            timeout=MAX_SECONDS,
-            check=False,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         )
-    except subprocess.TimeoutExpired:
-        return Answer([], f"ran past the limit of {MAX_SECONDS} seconds")
-    if child.returncode:
-        return Answer([], "ended its process, most likely at the memory limit", suspect=True)
-    answer: Answer = pickle.loads(child.stdout)
-    return answer
+        self._late = False
+        self._timer = threading.Timer(MAX_SECONDS, self._time_out)
+
+    def close(self) -> None:
+        self._timer.cancel()
+        self._child.kill()
+        self._child.communicate()
+
+    def load(self, database: Path, query: str, spaces: list[str] | None) -> str | None:
+        """Copy in the rows of these spaces, or of all. Returns why that failed, if it did."""
+        assert self._child.stdin
+        self._timer.start()
+        pickle.dump((str(database), query, spaces), self._child.stdin)
+        self._child.stdin.flush()
+        return self.answer().refusal
+
+    def answer(self) -> Answer:
+        assert self._child.stdout
+        try:
+            answer: Answer = pickle.load(self._child.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            limit = f"limit of {MAX_SECONDS} seconds" if self._late else "memory limit"
+            return Answer([], f"ran past the {limit}")
+        return answer
+
+    def _time_out(self) -> None:
+        self._late = True
+        self._child.kill()
 
 
 def serve() -> None:
-    database, query, spaces = pickle.load(sys.stdin.buffer)
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
         # Ends the query even if the parent, which holds the deadline, is killed.
         resource.setrlimit(resource.RLIMIT_CPU, (2 * MAX_SECONDS, 2 * MAX_SECONDS))
+    db = connect()
+    database, query, spaces = pickle.load(sys.stdin.buffer)
     try:
-        answer = _run(_confined(database, query, spaces), query)
-    except (duckdb.ParserException, duckdb.BinderException, duckdb.PermissionException) as error:
-        answer = Answer([], str(error))
+        _confine(db, database, query, spaces)
+        _reply(Answer([]))
+        _reply(_run(db, query))
     except duckdb.Error as error:
-        answer = Answer([], str(error), suspect=True)
-    except MemoryError:
-        answer = Answer([], "ran past the memory limit")
+        _reply(Answer([], str(error)))
+
+
+def _reply(answer: Answer) -> None:
     reply = pickle.dumps(answer)
     if len(reply) > MAX_RESULT_BYTES:
         reply = pickle.dumps(Answer([], f"gives more than {MAX_RESULT_BYTES >> 20} MiB"))
     sys.stdout.buffer.write(reply)
+    sys.stdout.buffer.flush()
 
 
-def _confined(database: str, query: str, spaces: list[str] | None) -> duckdb.DuckDBPyConnection:
-    db = connect()
+def _confine(
+    db: duckdb.DuckDBPyConnection, database: str, query: str, spaces: list[str] | None
+) -> None:
     db.execute("SET threads = 2; SET temp_directory = ''")
-    db.execute(f"SET memory_limit = '{MAX_MEMORY_BYTES // 2}B'")
+    db.execute(f"SET memory_limit = '{MAX_MEMORY_BYTES * 2 // 3}B'")
     db.execute(f"ATTACH {duckdb.ConstantExpression(database)} AS audit (READ_ONLY); USE audit")
-    if spaces is not None:
-        # Copying is the cost, so a query that names views gets only those.
-        for view in [view for view in VIEWS if view in query.casefold()] or VIEWS:
-            places = ", ".join("?" * len(spaces)) or "NULL"
-            db.execute(
-                f"CREATE TABLE memory.{view} AS FROM {view} WHERE space IN ({places})", spaces
-            )
-        db.execute("USE memory; DETACH audit")
+    visible = "true" if spaces is None else f"space IN ({', '.join('?' * len(spaces)) or 'NULL'})"
+    # Copying is the cost, so a query that names views gets only those.
+    for view in [view for view in VIEWS if view in query.casefold()] or VIEWS:
+        db.execute(f"CREATE TABLE memory.{view} AS FROM {view} WHERE {visible}", spaces)
+    db.execute("USE memory; DETACH audit")
     db.execute("SET enable_external_access = false; SET lock_configuration = true")
     db.execute("BEGIN TRANSACTION READ ONLY")
-    return db
 
 
 def _run(db: duckdb.DuckDBPyConnection, query: str) -> Answer:

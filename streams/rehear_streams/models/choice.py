@@ -2,6 +2,7 @@
 
 import os
 
+from rehear_streams.models.embedder import Embedder
 from rehear_streams.models.onnx import DEFAULT_MODEL, OnnxEmbedder
 from rehear_streams.policy import Policy
 from rehear_streams.policy.extractor import KEY_VARIABLE
@@ -10,7 +11,15 @@ from rehear_streams.stages.extract import Extractor, Models
 
 
 def models_for(policy: Policy, embedding_model: str | None) -> Models:
-    return Models(_extractor_for(policy), OnnxEmbedder(embedding_model or DEFAULT_MODEL))
+    return Models(_extractor_for(policy), _embedder_for(embedding_model or DEFAULT_MODEL))
+
+
+def _embedder_for(model: str) -> Embedder:
+    if not model.startswith(("http://", "https://")):
+        return OnnxEmbedder(model)
+    from rehear_streams.models import embedding_endpoint as endpoint
+
+    return endpoint.EndpointEmbedder(model, os.environ.get(endpoint.KEY_VARIABLE))
 
 
 def _extractor_for(policy: Policy) -> Extractor:

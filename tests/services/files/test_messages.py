@@ -30,18 +30,21 @@ def test_openai_chat_completions_as_the_sdk_gives_them():
     call = {"id": "c1", "type": "function", "function": function}
     reply = {"role": "assistant", "content": "It is free."}
 
-    assert said(
-        [
-            {"role": "developer", "content": "Be brief."},
-            {
-                "role": "user",
-                "content": [{"type": "image_url"}, {"type": "text", "text": HEARD[0][2]}],
-            },
-            ChatCompletionMessage(role="assistant", tool_calls=[call]),
-            {"role": "tool", "tool_call_id": "c1", "content": "Dogs ride free."},
-            ChatCompletion.construct(choices=[{"message": reply}]),
-        ]
-    ) == HEARD
+    assert (
+        said(
+            [
+                {"role": "developer", "content": "Be brief."},
+                {
+                    "role": "user",
+                    "content": [{"type": "image_url"}, {"type": "text", "text": HEARD[0][2]}],
+                },
+                ChatCompletionMessage(role="assistant", tool_calls=[call]),
+                {"role": "tool", "tool_call_id": "c1", "content": "Dogs ride free."},
+                ChatCompletion.construct(choices=[{"message": reply}]),
+            ]
+        )
+        == HEARD
+    )
 
 
 def test_openai_responses_as_the_sdk_gives_them():
@@ -56,14 +59,19 @@ def test_openai_responses_as_the_sdk_gives_them():
     text = {"type": "output_text", "text": "It is free.", "annotations": []}
     reply = {"type": "message", "id": "m", "role": "assistant", "content": [text]}
 
-    assert said(
-        [
-            ASKED,
-            ResponseFunctionToolCall(**call),
-            {"type": "function_call_output", "call_id": "c1", "output": "Dogs ride free."},
-            Response.construct(object="response", output=[{"type": "reasoning", "id": "r"}, reply]),
-        ]
-    ) == HEARD
+    assert (
+        said(
+            [
+                ASKED,
+                ResponseFunctionToolCall(**call),
+                {"type": "function_call_output", "call_id": "c1", "output": "Dogs ride free."},
+                Response.construct(
+                    object="response", output=[{"type": "reasoning", "id": "r"}, reply]
+                ),
+            ]
+        )
+        == HEARD
+    )
 
 
 def test_anthropic_messages_as_the_sdk_gives_them():
@@ -73,27 +81,33 @@ def test_anthropic_messages_as_the_sdk_gives_them():
     result = {"type": "tool_result", "tool_use_id": "c1", "content": "Dogs ride free."}
     reply = [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": "It is free."}]
 
-    assert said(
-        [
-            ASKED,
-            {"role": "assistant", "content": [call]},
-            {"role": "user", "content": [result]},
-            Message.construct(id="m", type="message", role="assistant", content=reply),
-        ]
-    ) == HEARD
+    assert (
+        said(
+            [
+                ASKED,
+                {"role": "assistant", "content": [call]},
+                {"role": "user", "content": [result]},
+                Message.construct(id="m", type="message", role="assistant", content=reply),
+            ]
+        )
+        == HEARD
+    )
 
 
 def test_langchain_messages():
     from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
-    assert said(
-        [
-            HumanMessage("I travel with a dog."),
-            AIMessage("", tool_calls=[{"id": "c1", "name": "fetch", "args": PAGE}]),
-            ToolMessage("Dogs ride free.", tool_call_id="c1"),
-            AIMessage("It is free."),
-        ]
-    ) == HEARD
+    assert (
+        said(
+            [
+                HumanMessage("I travel with a dog."),
+                AIMessage("", tool_calls=[{"id": "c1", "name": "fetch", "args": PAGE}]),
+                ToolMessage("Dogs ride free.", tool_call_id="c1"),
+                AIMessage("It is free."),
+            ]
+        )
+        == HEARD
+    )
 
 
 def test_documents_and_a_servers_own_tools_are_not_the_speakers_words():
