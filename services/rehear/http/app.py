@@ -12,6 +12,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 
 from rehear import calls
+from rehear.console import files as console
 from rehear.engine import Engine
 from rehear.http import bodies, openapi, wire
 from rehear.http.access import permitted
@@ -43,6 +44,7 @@ def create_app(engine: Engine, keeper: Keeper, gate: Gate, timeout: float) -> Fa
         route = _route(kind, engine, metrics, timeout)
         app.add_route(wire.path_of(kind), route, ["POST"], include_in_schema=False)
     _add_operators_routes(app, engine, keeper, metrics)
+    app.router.routes += console.ROUTES
     document = openapi.with_calls(app.openapi(), calls.CALLS)
     app.openapi = lambda: document  # type: ignore[method-assign]
     return app

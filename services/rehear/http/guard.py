@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from rehear.console import files as console
 from rehear.http import wire
 from rehear.http.errors import (
     AccessError,
@@ -24,7 +25,7 @@ from rehear.http.keys import EVERYTHING, Grant, KeyFile, digest
 from rehear_streams.diagnostics import logger
 from rehear_streams.errors import InvalidInputError, RehearError, StoreError, describe
 
-OPEN_PATHS = frozenset({"/healthz", "/readyz", "/openapi.json"})
+OPEN_PATHS = frozenset({"/healthz", "/readyz", "/openapi.json", *(r.path for r in console.ROUTES)})
 """They need no key, and tell nothing of any space."""
 
 _BODY_SECONDS = 120
