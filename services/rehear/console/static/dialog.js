@@ -1,0 +1,31 @@
+// Asking before a change. The dialog stays open until the change is made, so a refusal loses nothing.
+
+import { el } from "./dom.js";
+import { attempt } from "./feedback.js";
+import { button, form } from "./parts.js";
+import { refresh } from "./route.js";
+
+/** `change` may give the route to go to. With no field to fill, the focus starts on Cancel. */
+export function ask({ title, body, verb, danger = false, change }) {
+  const dialog = el("dialog", { "aria-labelledby": "question", onclose: () => dialog.remove() });
+  const busy = () => dialog.ariaBusy === "true";
+  const submit = () =>
+    attempt(dialog, async () => {
+      const next = await change();
+      dialog.close();
+      refresh(next);
+    });
+  const cancel = button("Cancel", () => busy() || dialog.close());
+  const confirm = el("button.button", { class: danger ? "danger solid" : "solid" }, verb);
+  const buttons = el("div.row.end", {}, cancel, confirm);
+  dialog.append(form({}, submit, el("h2", { id: "question" }, title), body, buttons));
+  // A call that has left cannot be taken back, and closing would suggest that it was.
+  dialog.addEventListener("cancel", (event) => busy() && event.preventDefault());
+  document.body.append(dialog);
+  dialog.showModal();
+  (dialog.querySelector("textarea") ?? cancel).focus();
+}
+
+export function dismissDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}

@@ -1,0 +1,72 @@
+// What promoting a generation would change, and promoting it.
+
+import { call } from "./api.js";
+import { ask } from "./dialog.js";
+import { el } from "./dom.js";
+import { toast } from "./feedback.js";
+import { button, empty, meta, table } from "./parts.js";
+import { block, line } from "./text.js";
+import { capital } from "./words.js";
+
+const KINDS = ["added", "removed", "changed"];
+const AT_ONCE = 50;
+
+export async function review(space, generation) {
+  const [diff, all] = await Promise.all([call("diff", { generation }), call("generations")]);
+  const [live, other] = [all.find((g) => g.live), all.find((g) => g.number === generation)];
+  if (other.live) return empty(`Generation ${generation} is live`, "Review another to compare them.");
+  const summary = KINDS.map((kind) => `${diff[kind].length.toLocaleString()} ${kind}`).join(", ");
+  const promoter = button(`Promote ${generation}`, () => promote(space, generation, summary), { class: "solid" });
+  const title = el("h2", {}, `Generation ${generation} against the live one`);
+  const kinds = KINDS.filter((kind) => diff[kind].length);
+  return [
+    el("header.heading", {}, el("div", {}, title, el("p", {}, `${summary}, over all spaces`)), promoter),
+    policyChanges(live, other),
+    kinds.map((kind) => [el("h3.label", {}, capital(kind)), differences(kind, diff[kind])]),
+    !kinds.length && empty("No memory would change", "Both generations hold the same memories."),
+  ];
+}
+
+function promote(space, generation, summary) {
+  ask({
+    title: `Promote generation ${generation}?`,
+    body: el("p", {}, `Every space switches to it at once: ${summary}. You can roll back afterwards.`),
+    verb: "Promote",
+    async change() {
+      await call("promote", { generation });
+      toast(`Generation ${generation} is live.`);
+      return { view: "generations", space };
+    },
+  });
+}
+
+function policyChanges(live, other) {
+  const [was, now] = [live, other].map(({ policy }) => Object.fromEntries(settings(policy)));
+  const changed = Object.keys({ ...was, ...now }).filter((name) => was[name] !== now[name]);
+  const code = (words = "unset") => el("code", {}, line(words));
+  const cells = changed.map((name) => [name, was[name], now[name]].map((words) => code(words)));
+  const columns = ["Policy setting", "Live", `Generation ${other.number}`];
+  return cells.length > 0 && el("div.card.flush", {}, table("Policy changes", columns, cells));
+}
+
+function settings(value, path = []) {
+  if (value?.constructor !== Object) return [[path.join("."), JSON.stringify(value)]];
+  return Object.entries(value).flatMap(([name, inner]) => settings(inner, [...path, name]));
+}
+
+function differences(kind, all) {
+  const list = el("ul.differences", { class: kind }, all.slice(0, AT_ONCE).map(difference));
+  const more = button("Show more", () => {
+    const shown = list.children.length;
+    list.append(...all.slice(shown, shown + AT_ONCE).map(difference));
+    list.children[shown].focus();
+    if (list.children.length === all.length) more.remove();
+  });
+  return [list, all.length > AT_ONCE && el("div.row", {}, more)];
+}
+
+function difference({ space, text, before, after, reason }) {
+  const change = `${before ?? "absent"} → ${after ?? "absent"}`;
+  const facts = meta(el("code", {}, line(space)), change, reason);
+  return el("li", { tabindex: -1 }, block(text), facts);
+}

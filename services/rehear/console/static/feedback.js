@@ -1,0 +1,59 @@
+// Saying how a call went.
+
+import { byId, el, fill } from "./dom.js";
+
+const TOAST_MILLISECONDS = 6000;
+const TITLES = {
+  0: "The service did not answer",
+  400: "That was refused",
+  401: "That key was not accepted",
+  403: "This key does not allow that",
+  404: "Not found",
+  413: "That is too large",
+  503: "The service is not ready",
+};
+const ABOUT_KEYS =
+  "A key is made for some spaces and one level of access: read, write to change memories, or " +
+  "admin to erase and to manage generations. Make one with `rehear keys create`, and choose " +
+  "“Change key”.";
+const ABOUT_PROXIES =
+  "A proxy in front of the service must pass on the Host header that the browser sent.";
+
+let toastTimer;
+
+export function problem(error, ...actions) {
+  const misrouted = error.status === 403 && /^(Origin|Host):/.test(error.message);
+  const title = misrouted ? "The service refused this address" : TITLES[error.status];
+  const advice = misrouted ? ABOUT_PROXIES : error.status === 403 && ABOUT_KEYS;
+  return el(
+    "div.problem",
+    { role: "alert" },
+    el("strong", {}, title ?? "Something went wrong"),
+    [error.message, advice].filter(Boolean).map((words) => el("p", {}, withCode(words))),
+    actions,
+  );
+}
+
+export function toast(words) {
+  fill(byId("toast"), el("p", {}, words));
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => fill(byId("toast")), TOAST_MILLISECONDS);
+}
+
+/** Run one change at a time within `scope`, and show a refusal at its end. */
+export async function attempt(scope, change) {
+  if (scope.ariaBusy === "true") return;
+  scope.ariaBusy = "true";
+  scope.querySelector(":scope > .problem")?.remove();
+  try {
+    await change();
+  } catch (error) {
+    scope.append(problem(error));
+  } finally {
+    scope.ariaBusy = "false";
+  }
+}
+
+function withCode(message) {
+  return message.split("`").map((part, place) => (place % 2 ? el("code", {}, part) : part));
+}

@@ -1,0 +1,42 @@
+// A part of the page that loads by itself, and is at any time loading, failed or shown.
+
+import { el, fill } from "./dom.js";
+import { problem } from "./feedback.js";
+import { button } from "./parts.js";
+import { refresh } from "./route.js";
+
+let edition = 0;
+addEventListener("stale", () => edition++);
+
+export function pane(label, attributes = {}) {
+  const node = el("section.pane", { "aria-label": label, tabindex: -1, ...attributes });
+  let wanted = {};
+
+  /** Fill it with what `build` gives, unless it already shows `subject` and nothing has changed. */
+  async function show(subject, build) {
+    const request = { subject: JSON.stringify(subject), edition };
+    if (request.subject === wanted.subject && edition === wanted.edition) return;
+    if (request.subject !== wanted.subject) replace(node, loading());
+    wanted = request;
+    node.ariaBusy = "true";
+    const content = await build().catch(failed);
+    // A slow answer must not cover the one that was asked for after it.
+    if (wanted !== request) return;
+    replace(node, content);
+    node.ariaBusy = "false";
+  }
+
+  return { node, show };
+}
+
+export const loading = () => el("p.loading", { role: "status" }, "Loading…");
+export const failed = (error) => problem(error, button("Try again", () => refresh()));
+
+/** The focus goes to whatever takes the focused element's `data-place`, or else to the pane. */
+function replace(node, content) {
+  const focused = node.contains(document.activeElement);
+  const place = focused && document.activeElement.closest("[data-place]")?.dataset.place;
+  fill(node, content);
+  const places = [...node.querySelectorAll("[data-place]")];
+  if (focused) (places.find((each) => each.dataset.place === place) ?? node).focus();
+}

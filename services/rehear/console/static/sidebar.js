@@ -1,0 +1,54 @@
+// The choice of space and view, and how the space's processing stands.
+
+import { dropKey, hasKey } from "./api.js";
+import { byId, el, fill } from "./dom.js";
+import { current, go, href, refresh } from "./route.js";
+import { line } from "./text.js";
+import { counted } from "./words.js";
+
+const chooser = byId("space");
+let listed;
+
+chooser.addEventListener("change", () => go({ view: current().view, space: chooser.value }));
+byId("refresh").addEventListener("click", () => refresh());
+byId("sign-out").addEventListener("click", () => {
+  dropKey();
+  // Nothing that the key showed may outlast it, in the page or in a module.
+  location.reload();
+});
+
+export function drawSidebar({ view, space }, status) {
+  byId("sidebar").hidden = false;
+  byId("sign-out").hidden = !hasKey();
+  drawSpaces([...new Set([...Object.keys(status.spaces), space])].filter(Boolean).sort());
+  chooser.value = space;
+  for (const link of document.querySelectorAll("[data-view]")) {
+    link.href = href({ view: link.dataset.view, space });
+    link.ariaCurrent = link.dataset.view === view ? "page" : null;
+  }
+  const waiting = status.spaces[space]?.memories?.quarantined ?? 0;
+  fill(byId("waiting"), waiting.toLocaleString()).hidden = !waiting;
+  fill(byId("health"), health(space, status));
+}
+
+export function hideSidebar() {
+  byId("sidebar").hidden = true;
+}
+
+/** Replacing the options would close the list under a reader who has it open. */
+function drawSpaces(names) {
+  if (listed === JSON.stringify(names)) return;
+  listed = JSON.stringify(names);
+  const options = names.map((name) => el("option", { value: name }, name));
+  fill(chooser, options).disabled = !names.length;
+}
+
+function health(space, status) {
+  const { turns = 0, pending = 0 } = status.spaces[space] ?? {};
+  const failure = status.failures.find((each) => each.space === space);
+  if (failure) {
+    return el("p.health.failing", {}, "Held up at turn ", line(failure.turn_id), ": ", line(failure.error));
+  }
+  const progress = pending ? `${pending.toLocaleString()} pending` : "up to date";
+  return el("p.health", { class: pending ? "pending" : null }, `${counted(turns, "turn")}, ${progress}`);
+}
