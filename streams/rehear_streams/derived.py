@@ -9,6 +9,8 @@ from rehear_streams.fields import Frozen
 FIRST_GENERATION = 1
 START = -1
 """The position before a space's first record."""
+QUOTE_MARK = " \N{EM DASH} "
+"""Parts earlier words from the speaker's own in a claim's text."""
 
 Trust = Literal["user", "assistant", "tool"]
 Kind = Literal["fact", "preference", "instruction", "decision", "convention", "dead_end", "task"]
@@ -82,6 +84,11 @@ class Claim(Span):
     expires: datetime | None = None
     leans_on: tuple[str, ...] = ()
     """The earlier turns without which the claim cannot be read."""
+
+    @property
+    def adopts(self) -> tuple[str, ...]:
+        """Those of them that said it. A question that it answers said nothing."""
+        return () if f"?{QUOTE_MARK}" in self.text else self.leans_on
 
 
 class EmbedderId(Frozen):

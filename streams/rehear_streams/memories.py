@@ -110,8 +110,8 @@ class History:
 
 
 def turn_ids(sayings: list[Saying]) -> list[str]:
-    """The turns whose words it holds: a "yes" comes with the turn that it answers."""
-    return list(dict.fromkeys(t for origin, claim in sayings for t in (*claim.leans_on, origin.id)))
+    """The turns whose words it holds: an assent comes with the proposal that it adopts."""
+    return list(dict.fromkeys(t for origin, claim in sayings for t in (*claim.adopts, origin.id)))
 
 
 def expiry(sayings: list[Saying]) -> datetime | None:

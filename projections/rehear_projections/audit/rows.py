@@ -34,7 +34,11 @@ def settled_rows(batch: Iterable[Settled]) -> Rows:
         for number, decision in enumerate(decided.decisions):
             row = place | dict(decision) | {"number": number}
             if claim := decision.claim:
-                row |= dict(claim) | {"span_start": claim.start, "span_end": claim.end}
+                row |= dict(claim) | {
+                    "adopts": claim.adopts,
+                    "span_start": claim.start,
+                    "span_end": claim.end,
+                }
             rows["decisions"].append(row)
             rows["changes"] += (
                 place | dict(change) | {"number": number, "step": step, "by_memory": change.by}

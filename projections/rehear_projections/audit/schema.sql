@@ -15,7 +15,7 @@ CREATE TABLE store.decisions (
     number INTEGER, outcome TEXT, reason TEXT, memory_id TEXT,
     span_start INTEGER, span_end INTEGER, text TEXT, kind TEXT, subject TEXT, trust TEXT,
     score DOUBLE, importance DOUBLE, stated BOOLEAN, key TEXT, pinned BOOLEAN, expires TIMESTAMPTZ,
-    leans_on TEXT[], conflicts_with TEXT[]
+    adopts TEXT[], conflicts_with TEXT[]
 );
 
 CREATE TABLE store.changes (
@@ -64,7 +64,7 @@ WITH judged AS (
     SELECT space, memory_id,
            first({text: text, kind: kind, trust: trust, subject: subject, key: key}
                  ORDER BY position, number) AS claim,
-           flatten(list(leans_on || [turn_id] ORDER BY "at", position, number)) AS turn_ids,
+           flatten(list(adopts || [turn_id] ORDER BY "at", position, number)) AS turn_ids,
            max(importance) AS importance,
            last(expires ORDER BY "at", position, number) FILTER (stated AND trust = own_trust) AS expires,
            min("at") AS valid_from,

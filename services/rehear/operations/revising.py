@@ -9,7 +9,6 @@ from rehear_streams.errors import BehindError, ModelError, NotFoundError
 from rehear_streams.events import HistoryRevised
 from rehear_streams.locks import NEVER
 from rehear_streams.logs.finding import repetitions, turns_where
-from rehear_streams.memories import turn_ids
 
 
 def retract(work: Work, call: calls.RetractCall) -> Retraction:
@@ -67,7 +66,8 @@ def verify(work: Work, call: calls.VerifyCall) -> Erasure:
 def _named_turns(work: Work, call: calls.EraseCall) -> list[str]:
     if call.memory_id:
         with work.history(call.space, call.memory_id) as memory:
-            return turn_ids(memory.sayings)
+            said_in = (t for origin, claim in memory.sayings for t in (*claim.leans_on, origin.id))
+            return list(dict.fromkeys(said_in))
     if not (turns := turns_where(work.log, call.space, None, call.session, call.turn_id)):
         raise NotFoundError(
             f"{'session' if call.session else 'turn_id'}: the space has no such turn"

@@ -11,7 +11,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from rehear_streams.derived import Claim, Kind
+from rehear_streams.derived import QUOTE_MARK, Claim, Kind
 from rehear_streams.events import TurnRecorded
 from rehear_streams.language.lexicon import FIRST_SINGULAR
 from rehear_streams.language.quoted import foreign_spans
@@ -157,7 +157,7 @@ def _claim(
     return Claim(
         start=start,
         end=end,
-        text=f"{question} — {text}" if question else text,
+        text=f"{question}{QUOTE_MARK}{text}" if question else text,
         trust="user" if by_user else "assistant",
         kind=pick.kind,
         subject=turn.origin.speaker if by_user and (is_own or is_asked) else None,

@@ -401,3 +401,20 @@ def test_a_claim_holds_only_words_that_were_said(turns):
         assert claim.trust == turn.origin.role
         assert not (claim.trust == "assistant" and claim.kind == "instruction")
     assert all(first.end <= second.start for first, second in pairwise(found))
+
+
+@pytest.mark.parametrize(
+    "text", ["Order forms here start with a date.", "Test scores always go in the blue folder."]
+)
+def test_an_adverb_after_a_subject_does_not_make_it_a_command(text):
+    assert texts(text) == [text]
+
+
+def test_reworking_a_draft_is_no_correction():
+    assert texts("Make that second verse a little slower.") == []
+
+
+def test_a_cause_is_a_diagnosis_whatever_the_trouble_is_called():
+    cause = "The rattle is caused by a loose heat shield."
+
+    assert texts("What is that noise?", assistant(cause)) == [cause]

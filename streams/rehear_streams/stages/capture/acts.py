@@ -66,6 +66,7 @@ _BASE_VERBS = (
     vocabulary.VERBS | vocabulary.LIVING_VERBS | {verb[:-1] for verb in vocabulary.PRESENT_VERBS}
 )
 _FOLLOWS_SUBJECT = FINITE | {"due", "number"}
+_BETWEEN_SUBJECT_AND_VERB = frozenset(("here", "always", "never", "usually", "all", "only", "now"))
 _SUBJECT_LENGTH = 5
 
 
@@ -170,8 +171,10 @@ def _opens_with_verb(words: list[str]) -> bool:
 
 def _is_subject(words: list[str]) -> bool:
     """Whether a word that could be a verb opens a noun phrase, as in "order forms are blue"."""
+    is_set_apart = not _BETWEEN_SUBJECT_AND_VERB.isdisjoint(words[2:3])
+    words = [word for word in words if word not in _BETWEEN_SUBJECT_AND_VERB]
     has_plural_head = len(words) > 3 and is_plural(words[1]) and words[2] in _BASE_VERBS
-    if has_plural_head and words[0] not in _TAKES_A_CLAUSE:
+    if has_plural_head and (is_set_apart or words[0] not in _TAKES_A_CLAUSE):
         return True
     for word, following in zip(words[1:_SUBJECT_LENGTH], [*words[2:], ""], strict=False):
         if word in _ENDS_SUBJECT:

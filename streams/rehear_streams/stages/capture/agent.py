@@ -92,6 +92,7 @@ _POINTERS = ("it", "that", "this")
 _THIS_CASE = cues.phrases(
     r"(your|the) (\S+ ){1,8}because (your|(\S+ ){1,8}(was|were|had|set|\S*\d\S*))"
 )
+_BLAMES = cues.phrases(r"(is|are) (caused by|due to|down to|coming from) (an?|the|your)")
 _PARTICULAR = cues.phrases(r"the|your|our|(this|that|it)(?! is an?\b)|\S*[\d_./]\S*|qx+")
 # A proper name as the subject marks general knowledge: "The Ottoman Empire fell because".
 _FAMOUS = regex.compile(r"(?:The \p{Lu}\p{Ll}+|Q) \p{Lu}")
@@ -144,7 +145,7 @@ def _reading(sentence: Sentence, announced: bool) -> tuple[Kind, float] | None:
     if announced or _DIAGNOSIS.search(core) or _DIAGNOSIS.search(sentence.said):
         return "fact", 0.7
     is_particular = (_PARTICULAR.match(core) or sentence.is_specific) and not sentence.is_item
-    is_incident = _TROUBLE.search(core) or _THIS_CASE.match(core)
+    is_incident = _TROUBLE.search(core) or _THIS_CASE.match(core) or _BLAMES.search(core)
     return ("fact", 0.6) if is_particular and is_incident and _CAUSE.search(core) else None
 
 

@@ -188,8 +188,9 @@ CHANGE = phrases(
 )
 CORRECTION = phrases(
     r"""
+    make that(?! (\S+ ){0,5}(\w+er|(more|less) \w+)$)(?! (first|last|next|other|whole) )
     i meant|i mis(spoke|read|typed|remembered)|correction(?= \S)|typo(?= \S)
-    ^(actually |no |sorry )?make it \S*\d\S*$|make that|^(no wait|wait no)
+    ^(actually |no |sorry )?make it \S*\d\S*$|^(no wait|wait no)
     ^(\S+ ){0,2}(actually|no|nope|sorry|oops|wait) (no )?(it is|its|that is|it was|that should be
         it should be)
     ^(it is|its) actually|^my (mistake|bad) (it is|its)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import regex
 
+from rehear_streams.derived import QUOTE_MARK
 from rehear_streams.language.words import stem
 from rehear_streams.stages.capture import cues
 from rehear_streams.stages.capture.acts import ASKING, Act, parts_of
 from rehear_streams.stages.capture.clauses import Sentence, content, is_gerund
-from rehear_streams.stages.capture.findings import QUOTE_MARK, Finding
+from rehear_streams.stages.capture.findings import Finding
 from rehear_streams.stages.capture.sentence import findings_in
 from rehear_streams.stages.capture.statements import is_small_talk
 

@@ -2,12 +2,9 @@
 
 from typing import NamedTuple
 
-from rehear_streams.derived import Kind
+from rehear_streams.derived import QUOTE_MARK, Kind
 from rehear_streams.events import TurnRecorded
 from rehear_streams.stages.capture.clauses import Clause, Sentence
-
-QUOTE_MARK = " \N{EM DASH} "
-"""Parts earlier words from the speaker's own in a claim's text."""
 
 
 class Finding(NamedTuple):
