@@ -128,6 +128,8 @@ def _begun(clause: Clause) -> Clause | None:
     thing = clause.phrase(OBJECT)
     if clause.verb in v.stems("begin get take land") and {"new", "job"} <= thing.terms:
         return replace(clause, verb="work", phrases=_undated(clause.without(thing)))
+    if clause.verb == "join" and thing.terms and clause.phrase("as").head in v.OCCUPATIONS:
+        return replace(clause, verb="work", phrases=(Phrase("at", thing.said), clause.phrase("as")))
     fresh = thing.opener in v.INDEFINITES and "new" in thing.terms
     if clause.verb in _ACQUIRING and fresh and thing.head in v.ATTRIBUTES:
         former = Phrase(said=tuple(this for this in thing.said if this.word != "new"))

@@ -24,6 +24,8 @@ class Cue(Flag):
     DATED = auto()
     """Tied to the present day or week, which makes a state a passing one but not a change."""
     HISTORY = auto()
+    NORM = auto()
+    """How something should be, which need not be how it is."""
     TASK = auto()
     HABIT = auto()
 

@@ -3,10 +3,13 @@
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase, Terms, terms_of
-from rehear_streams.stages.reconcile.likeness import Certainty, Match, Pair, respelled
+from rehear_streams.stages.reconcile.likeness import Certainty, Match, Pair, kind_of, respelled
 from rehear_streams.stages.reconcile.reading import settings
 
 _LIKE, _HATE = "like", "hate"
+_INCOMPLETE = v.ATTITUDES | v.stems("use be go have take do need get")
+"""Verbs that say nothing without a complement."""
+_ASIDES = v.SETTING_PREPOSITIONS | {"near", "about"}
 _USING = v.stems("use run be go have take do need get")
 
 
@@ -57,18 +60,34 @@ def _preferred_to(pair: Pair, former: Terms) -> Certainty:
 
 
 def _holds(old: Clause, former: Terms, new: Clause) -> bool:
-    if old.verb in v.ATTITUDES and new.verb not in (old.verb, "prefer"):
+    """Whether what was given up is what the earlier clause has, and not just mentions."""
+    if not _can_be_ended(old, new):
         return False
-    relations = {v.RELATION_OF_NOUN.get(term, (term,))[0] for term in former}
-    values = terms_of(p for p in old.phrases if p.role not in v.SETTING_PREPOSITIONS | {"near"})
-    if old.phrases and old.phrases[0].role == "for":
-        values |= old.phrases[0].terms
+    own = (p for p in old.phrases if p.role not in _ASIDES or p is old.phrases[0])
+    known = terms_of(own) | {old.verb}
     named = {this.term for this in new.former.content if this.name or this.figure}
-    known = values | {old.verb}
-    if named and named <= known:
+    # To cancel an Acme order is not to leave Acme, but to switch from Acme's anything is.
+    if named and named <= known and new.phrase("to").said:
         return True
-    whole = former <= known | old.subject.terms and not former.isdisjoint(known)
-    return whole or (not named and relations == {old.verb})
+    if former <= known | old.subject.terms and not former.isdisjoint(known):
+        return True
+    relations = {v.RELATION_OF_NOUN.get(term, (term,))[0] for term in former}
+    return relations == {old.verb} and _is_defining(old)
+
+
+def _can_be_ended(old: Clause, new: Clause) -> bool:
+    """Selling the piano ends having it, but not teaching it, liking it or being good at it."""
+    if old.verb in v.ATTITUDES:
+        return new.verb in (old.verb, "prefer")
+    how = old.phrase(OBJECT)
+    if old.verb == "be" and how.terms and kind_of(how) == "quality" and len(old.phrases) > 1:
+        return False
+    return new.act not in v.DISPOSING or old.verb in v.POSSESSING or bool(old.act)
+
+
+def _is_defining(clause: Clause) -> bool:
+    """Leaving a job ends "I work at X", but not "I am working on my novel"."""
+    return clause.verb != "work" or bool(clause.phrase("at", "for", "as").said)
 
 
 def _concerns(pair: Pair) -> bool:
@@ -142,7 +161,7 @@ def denies(pair: Pair) -> Certainty:
         return Certainty.NONE
     if denied <= assertion.predicate and pair.subjects is not Match.NONE:
         rest = assertion.predicate - denied
-        if not denied and (denial.verb in _USING | v.ATTITUDES or not denial.verb):
+        if not denied and (denial.verb in _INCOMPLETE or not denial.verb):
             return Certainty.NONE
         if _lists_more(assertion, denied) or (rest and (turned or not pair.changed)):
             return pair.verdict(sure=False)
@@ -207,7 +226,8 @@ def finishes(pair: Pair) -> Certainty:
     if told.isdisjoint(deeds) and told.isdisjoint(v.FINISHING):
         return Certainty.NONE
     thing = task.phrases[0].terms if task.phrases else task.subject.terms
-    doer = new.subject.terms - task.terms if not new.passive and not new.act else frozenset()
+    transitive = new.phrase(OBJECT).said and not new.passive and not new.act
+    doer = new.subject.terms if transitive else frozenset()
     if (
         thing <= v.stems("something anything everything thing")
         or (doer and task.subject.party == "speaker")

@@ -28,6 +28,9 @@ def new_figure(pair: Pair) -> Certainty:
     moved = _moved(old, new)
     if not moved or old.negated != new.negated or _names_another(old, new):
         return Certainty.NONE
+    # Flying back is not flying out.
+    if Cue.RETURN in old.cues ^ new.cues and old.verb == new.verb not in v.UNSPECIFIC:
+        return Certainty.NONE
     fit = _fit(pair) if pair.same_party else Match.NONE
     # "At 8 on Mondays" and "at 10 on Fridays" are two timetables, not one that has changed.
     other_days = "weekday" in moved and len(moved) > 1
@@ -102,6 +105,8 @@ def _fit(pair: Pair) -> Match:
     if about and pair.subjects >= Match.SHORTENED and _is_street(old) and _is_street(new):
         return Match.SHORTENED
     if (about & v.KIN or old.subject.has("'s")) and about.isdisjoint(after):
+        return Match.NONE
+    if not before and not old.subject.said:
         return Match.NONE
     if not after:
         # "Down to 80 kg now" says what it measures by its unit alone.

@@ -241,6 +241,8 @@ def _with_auxiliary(clause: Clause, word: str) -> Clause:
         return replace(clause, tense="past")
     if word == "must" and clause.subject.party == "speaker" and not clause.subject.terms:
         return clause.cued(Cue.TASK)
+    if word == "should" and clause.subject.terms and Cue.CHANGE not in clause.cues:
+        return clause.cued(Cue.NORM)
     decreed = word in ("will", "should") and Cue.CHANGE in clause.cues
     if word in v.MODALS - {"must", "can"} and not decreed:
         return clause.cued(Cue.UNREAL)
@@ -303,6 +305,8 @@ def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
         and inner[1].past
     ):
         return _restarted(clause, inner, Cue.NONE)
+    if verb.term == "go" and not skip:
+        return _restarted(clause, inner, Cue.NONE) if clause.tense == "present" else None
     liked = verb.term in v.LIKING and Cue.UNREAL not in clause.cues
     if verb.term in INTENDING and not liked and (verb.term != "go" or verb.gerund):
         return _restarted(clause, inner, Cue.UNREAL)

@@ -124,12 +124,13 @@ def _party(clause: Clause) -> str:
 
 
 def is_a_place(phrase: Phrase) -> bool:
+    """A name, a lone word that may be one, or a kind of dwelling."""
     if phrase.opener in v.DETERMINERS:
         return bool(phrase.terms & (v.DWELLINGS | v.COUNTRIES))
-    unlike = any(
-        this.figure in ("weekday", "date", "clock", "code", "address") for this in phrase.content
-    )
-    return bool(phrase.terms) and not unlike and phrase.terms.isdisjoint(v.NO_PLACES)
+    words = phrase.content
+    if any(this.figure not in ("", "amount") for this in words) or phrase.terms & v.NO_PLACES:
+        return False
+    return any(this.name for this in words) or len(words) == 1 or phrase.opener in v.OPENING_PLACES
 
 
 def is_person(subject: Phrase) -> bool:

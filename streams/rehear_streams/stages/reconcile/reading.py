@@ -117,9 +117,8 @@ def _after(last: Clause, clause: Clause) -> Clause:
     if not last.verb and _is_denial(last) and last.phrases and not clause.negated:
         denied = Phrase("instead-of", last.phrases[0].said)
         clause = replace(clause, phrases=(*clause.phrases, denied), cues=clause.cues | last.cues)
-    if (thing := _changed_unsaid(last)) and (
-        not clause.subject.terms and clause.verb in ("", "be")
-    ):
+    thing = _changed_unsaid(last) if clause.subject.party != "other" else None
+    if thing and (not clause.subject.terms and clause.verb in ("", "be")):
         return replace(clause, subject=thing, verb="be")
     refers_back = clause.subject.party in ("pointer", "other") and not clause.subject.terms
     own = last.subject.party in ("speaker", "group") and not last.subject.terms

@@ -12,7 +12,7 @@ from rehear_streams.stages.reconcile.reading import Reading
 from rehear_streams.stages.reconcile.tokens import MOST_TOKENS
 
 _RELATIVE_TIME = v.listed("today tonight yesterday tomorrow ago last next")
-_MOOD = Cue.UNREAL | Cue.PASSING | Cue.HISTORY | Cue.TASK
+_MOOD = Cue.NORM | Cue.UNREAL | Cue.PASSING | Cue.HISTORY | Cue.TASK
 _LIGHT_VERBS = frozenset(("be", "have", "own", ""))
 _TELLING_ROLES = v.SETTING_PREPOSITIONS - {"for"} | {"from", "until", "near", "than"}
 _PLAIN = v.PLACING | v.stems("use have") | {""}
@@ -53,6 +53,9 @@ def _in_the_same_words(memory: Reading, claim: Reading) -> bool:
 
 def _in_other_words(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
     if not claim.clauses or len(memory.clauses) != len(claim.clauses):
+        return False
+    # What a bare "thanks, Ann" or "twice" means lies in the words that the claim quotes.
+    if memory.terms != claim.terms and not all(c.verb or c.act for c in claim.clauses):
         return False
     pairs = zip(memory.clauses, claim.clauses, strict=True)
     alike = all(_says_the_same(Pair(old, new, memory, claim, policy)) for old, new in pairs)

@@ -112,6 +112,8 @@ def _findings(pair: Pair) -> Iterator[Finding]:
         return
     if Cue.UNREAL in old.cues or Cue.TASK in old.cues ^ new.cues:
         return
+    if Cue.NORM in new.cues and (new.act or Cue.NORM not in old.cues):
+        return
     # What happened stays so, and can only have been told wrongly.
     settled = "past" in (old.tense, new.tense) or Cue.HISTORY in old.cues
     corrected = Cue.CORRECTION in new.cues or (

@@ -225,7 +225,7 @@ def _may_clash(pair: Pair, clash: Clash) -> bool:
     """Whether two values that cannot be set against each other still deserve a link."""
     new = pair.new
     shared = bool(pair.old.predicate & new.predicate)
-    if new.verb in v.ATTITUDES:
+    if new.verb in v.ATTITUDES or (new.verb == "be" and new.phrase(OBJECT).opener in v.INDEFINITES):
         return False
     if new.verb in v.ACCUMULATING or (new.verb == "be" and clash.after.role == OBJECT):
         defined = new.subject.opener == "the" and "quality" not in clash.kinds

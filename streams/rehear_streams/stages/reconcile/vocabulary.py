@@ -87,6 +87,8 @@ ENDING = stems(
 )
 SOMETIMES_ENDING = stems("leave drop remove finish close lose delete kill return")
 """These end something only when said bare: "I left Acme", but not "I left my keys at Acme"."""
+DISPOSING = stems("sell die lose scrap rehome trade")
+POSSESSING = stems("have own drive ride use keep rent lease run live be call name hold invest")
 BEGINNING = stems("start begin resume")
 FINISHING = stems("do finish complete sort handle fix resolve submit")
 SAME_DEEDS = tuple(
@@ -192,9 +194,13 @@ RELATION_OF_NOUN = {
 }
 """A noun that names a relation: my employer is where I work."""
 DEED_OF_DOER = {"smoker": "smoke", "user": "use", "owner": "own", "drinker": "drink"}
-WRAPPERS = stems("membership subscription account contract status habit thing stuff old whole use")
+WRAPPERS = stems(
+    "membership subscription account contract status habit thing stuff old whole use app tool "
+    "software"
+)
 """Nouns that end along with what they wrap: to cancel a gym membership is to leave the gym."""
 DWELLINGS = stems("flat apartment house bungalow cottage condo studio city town village suburb")
+OPENING_PLACES = listed("new san santa los las st saint north south east west port fort cape")
 NO_PLACES = stems(
     "linux windows mac macos ubuntu debian fedora android iphone ios aws azure gcp kubernetes "
     "docker postgres postgresql mysql sqlite mongo mongodb redis kafka github gitlab git jira "
@@ -314,7 +320,7 @@ UNITS = _to_first(
 
 _TOPICS = (
     stems("live move relocate emigrate base"),
-    stems("work job employer retire resign fire sack redundant lay promote") | OCCUPATIONS,
+    stems("work job employer retire resign fire sack redundant lay promote join") | OCCUPATIONS,
     stems("call name address"),
     stems("drive car"),
     stems("eat drink") | ABSTAINING.keys(),
