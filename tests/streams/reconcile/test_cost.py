@@ -105,7 +105,7 @@ def test_a_value_changed_many_times_costs_no_more_to_change_again():
 def test_an_old_rival_is_found_under_many_look_alikes():
     shelf = Shelf(["I live in Turku.", *neighbours(2000)])
 
-    assert [change.memory_id for change in shelf.say("I live in Graz.").changes] == ["t1"]
+    assert [change.memory_id for change in shelf.say("I live in Linz.").changes] == ["t1"]
 
 
 def test_folding_parses_nothing(monkeypatch):

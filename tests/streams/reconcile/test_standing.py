@@ -26,7 +26,7 @@ def set_status(hearing, status):
     [
         ("My dentist is Dr Wu.", "My dentist is Dr Ito."),
         ("I use Notion.", "I switched from Notion to Obsidian."),
-        ("We live in Leeds.", "We moved to York."),
+        ("We live in Derby.", "We moved to York."),
         ("Call me Liz.", "Call me Bob from now on."),
         ("I keep bees.", "I keep bees."),
         ("Ich wohne in Bonn.", "Ich wohne in Bonn."),
@@ -65,7 +65,7 @@ def test_nor_when_the_users_older_words_arrive_late(listen):
     assert hearing.texts("superseded") == []
 
 
-@pytest.mark.parametrize("since", [(), ("I moved to Graz.",)])
+@pytest.mark.parametrize("since", [(), ("I moved to Linz.",)])
 def test_an_assistants_echo_is_no_new_evidence(listen, since):
     hearing = listen("I live in Turku.", *since)
     hearing.say("You live in Turku.", role="assistant", session="later")
@@ -108,7 +108,7 @@ def test_a_stated_memory_replaces_a_pinned_one(listen):
 
 @pytest.mark.parametrize("status", ["forgotten", "quarantined", "rejected"])
 @pytest.mark.parametrize("key", [None, "home"])
-@pytest.mark.parametrize("text", ["I live in Turku.", "I live in Graz."])
+@pytest.mark.parametrize("text", ["I live in Turku.", "I live in Linz."])
 def test_a_memory_set_aside_takes_no_part(listen, status, key, text):
     hearing = listen()
     hearing.state("I live in Turku.", key)
@@ -126,7 +126,7 @@ def test_a_memory_set_aside_takes_no_part(listen, status, key, text):
         ("Ines Roca is a member of Unity.", "Ines Roca is a member of Forward."),
         ("We bake on Mondays.", "We bake on Fridays."),
         ("I take metformin and ramipril.", "I stopped taking ramipril."),
-        ("I live in Turku and I keep bees.", "I moved to Graz."),
+        ("I live in Turku and I keep bees.", "I moved to Linz."),
     ],
 )
 def test_when_unsure_both_are_kept_and_linked(listen, first, second):
@@ -158,7 +158,7 @@ def test_a_change_that_fits_two_memories_ends_neither(listen):
 
 
 def test_a_policy_can_link_instead_of_superseding(listen):
-    hearing = listen("I live in Turku.", "I moved to Graz.", supersede=False)
+    hearing = listen("I live in Turku.", "I moved to Linz.", supersede=False)
 
     assert hearing.texts("superseded") == []
     assert last(hearing).conflicts_with == ids(hearing)[:1]
@@ -167,10 +167,10 @@ def test_a_policy_can_link_instead_of_superseding(listen):
 @pytest.mark.parametrize(
     ("first", "answer"),
     [
-        ("I live in Turku.", "Where do you live? — Graz"),
+        ("I live in Turku.", "Where do you live? — Linz"),
         ("My seat is 14C.", "What is your seat? — 22A"),
         ("I keep bees.", "Do you still keep bees? — No, sold the lot"),
-        ("My aunt Rosa lives in Turku.", "My aunt Rosa — She lives in Graz now."),
+        ("My aunt Rosa lives in Turku.", "My aunt Rosa — She lives in Linz now."),
     ],
 )
 def test_words_that_a_claim_quotes_help_to_read_it(listen, first, answer):
@@ -178,10 +178,10 @@ def test_words_that_a_claim_quotes_help_to_read_it(listen, first, answer):
 
 
 def test_reasons_name_memories_and_quote_nobody(listen):
-    said = ["Zelda lives in Turku.", "Zelda moved to Graz.", "Zelda moved to Graz."]
+    said = ["Zelda lives in Turku.", "Zelda moved to Linz.", "Zelda moved to Linz."]
     hearing = listen(*said)
     _, changed, repeated = (decided.decisions[0].reason for _, decided in hearing.records)
 
     assert ids(hearing)[0] in changed
     assert ids(hearing)[1] in repeated
-    assert not any(word in (changed + repeated).lower() for word in ("zelda", "turku", "graz"))
+    assert not any(word in (changed + repeated).lower() for word in ("zelda", "turku", "linz"))

@@ -8,8 +8,8 @@ from rehear_streams.events import Statement
 from rehear_streams.memories import Viewpoint
 
 STORIES = [
-    ["I live in Turku.", "I live in Graz.", "I live in Braga.", "I live in Split."],
-    ["I live in Turku.", "I moved to Graz.", "I live in Turku.", "I moved to Split."],
+    ["I live in Turku.", "I live in Linz.", "I live in Braga.", "I live in Split."],
+    ["I live in Turku.", "I moved to Linz.", "I live in Turku.", "I moved to Split."],
     ["The kiln fee is 12.", "The kiln fee is 15.", "The kiln fee is 12.", "The kiln fee is 15."],
     ["I keep bees.", "I no longer keep bees.", "I keep bees.", "I no longer keep bees."],
     ["Our vet is Dr Ash.", "Our vet is Dr Ash.", "Our vet is Dr Roe.", "Our vet is Dr Ash."],
@@ -33,13 +33,13 @@ def test_what_held_on_each_day_does_not_depend_on_the_order_of_arrival(listen, s
 
 
 def test_a_superseded_memory_says_since_when_and_by_what(listen):
-    old, new = listen("I live in Turku.", "I moved to Graz.").space.memories.by_id.values()
+    old, new = listen("I live in Turku.", "I moved to Linz.").space.memories.by_id.values()
 
     assert old.standing() == ("superseded", day(1), new.id)
 
 
 def test_what_was_known_before_the_news_still_shows_the_old_value(listen):
-    hearing = listen("I live in Turku.", "I moved to Graz.")
+    hearing = listen("I live in Turku.", "I moved to Linz.")
 
     assert hearing.texts(viewpoint=Viewpoint(known_at=day(0))) == ["I live in Turku."]
 
@@ -47,7 +47,7 @@ def test_what_was_known_before_the_news_still_shows_the_old_value(listen):
 @pytest.mark.parametrize(
     "story",
     [
-        ["I live in Cork.", "I moved to Galway.", "I've moved back to Cork."],
+        ["I live in Sligo.", "I moved to Galway.", "I've moved back to Sligo."],
         ["I drink rye.", "I switched from rye to cider.", "back to rye, cider was awful"],
         ["Call me Liz.", "Call me Beth from now on.", "Go back to calling me Liz."],
         ["The pool opens at 8.", "The pool opens at 9 now.", "The pool opens at 8 again."],
