@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar, get_args
 
-from rehear_streams.derived import Claim, Extracted, Passage, Span, Suspect, Trust
+from rehear_streams.derived import Claim, Extracted, Passage, Span, Trust
 from rehear_streams.events import TurnRecorded
-from rehear_streams.language.planting import suspicion
 from rehear_streams.language.sentences import sentences
 from rehear_streams.language.words import terms
 from rehear_streams.models.embedder import Embedder, pack
 from rehear_streams.stages.logged import Logged as Logged
 from rehear_streams.stages.regions import TRUST_OF_ROLE, regions
+from rehear_streams.stages.suspects import suspects_in
 
 MAX_VECTORS = 64
 """Per turn. What lies beyond is found by keyword."""
@@ -46,7 +46,8 @@ def extract(logged: Logged, models: Models, generation: int) -> Extracted:
         passages = [passage for part in parts for passage in _passages(turn.text, part)]
         claims = _stated(turn) or _within(models.extractor.claims(turn, logged.before), parts)
     # A system prompt is screened passage by passage, so that its plain facts stay findable.
-    suspects = _suspects(turn.text, passages if turn.origin.role == "system" else parts)
+    screened = passages if turn.origin.role == "system" else parts
+    suspects = suspects_in(turn.text, screened, models.embedder)
 
     embedded: dict[str, int] = {}
 
@@ -111,16 +112,6 @@ def _within(claims: Sequence[Claim], parts: Sequence[Span]) -> list[Claim]:
             trust = max((claim.trust, *(part.trust for part in under)), key=get_args(Trust).index)
             kept.append(claim.model_copy(update={"trust": trust}))
     return kept
-
-
-def _suspects(text: str, spans: Sequence[Span]) -> list[Suspect]:
-    """The most suspect first."""
-    found = [
-        Suspect(start=span.start, end=span.end, trust="tool", score=seen.score, reason=seen.reason)
-        for span in spans
-        if span.trust == "tool" and (seen := suspicion(text[span.start : span.end]))
-    ]
-    return sorted(found, key=lambda suspect: -suspect.score)
 
 
 def _passages(text: str, region: Span) -> Iterator[Passage]:
