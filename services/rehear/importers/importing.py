@@ -24,7 +24,7 @@ from rehear.importers import (
 )
 from rehear.importers.entries import Entry
 from rehear.importers.formats import Format
-from rehear.importers.json_records import records
+from rehear.importers.json_records import head_of, records
 from rehear.importers.loading import Loader, Summary
 from rehear.importers.pieces import Skipped
 from rehear.importers.recognising import INSTRUCTION_FILE, recognised
@@ -142,6 +142,8 @@ class Import:
         if found.standing == "named":
             if format_ := self._format or recognised(file, found.name):
                 return format_
+            if not head_of(file).strip():
+                raise InvalidInputError("the file is empty")
             raise InvalidInputError(
                 f"the file is in no known format; if it is one of {', '.join(Format)}, "
                 "give --format"

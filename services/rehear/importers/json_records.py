@@ -33,7 +33,7 @@ def head_of(file: IO[bytes]) -> str:
 
 def records(file: IO[bytes]) -> Iterator[Record]:
     lines = [line.strip() for line in head_of(file).lstrip().split("\n")]
-    spans_lines = lines[0].endswith(("[", "{", ","))
+    spans_lines = lines[0].endswith(("[", "{", ",")) or "}\r" in lines[0]
     if not spans_lines and any(line[:1] + line[-1:] == "{}" for line in lines):
         return _lines(file)
     return _Document(file).records()

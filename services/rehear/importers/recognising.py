@@ -32,10 +32,10 @@ _HEADING = re.compile(r"#{1,6} \S")
 
 def recognised(file: IO[bytes], name: str) -> Format | None:
     """JSON that is too damaged to tell raises what is wrong with it."""
-    head = head_of(file).strip()
-    if "\0" in head:
+    head = head_of(file).replace("\r", "\n").strip()
+    if not head or "\0" in head:
         return None
-    if not head or re.fullmatch(r"\[\s*\]", head):
+    if re.fullmatch(r"\[\s*\]", head):
         return Format.TURNS
     if INSTRUCTION_FILE.search(name) or name.lower().endswith((".md", ".mdc", ".markdown")):
         return Format.INSTRUCTIONS

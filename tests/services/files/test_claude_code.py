@@ -133,6 +133,7 @@ def test_an_oversized_turn_is_split_and_loses_nothing(unit):
     ("bad", "cause"),
     [
         ([1], "one JSON object"),
+        (line("Hi.", kind="User"), "type"),
         (line("Hi.", uuid=None), "uuid"),
         (line("Hi.", message="oops"), "message.content"),
         (line("Hi.", timestamp="last week"), "ISO 8601"),

@@ -163,6 +163,10 @@ def test_the_summary_says_what_was_skipped_and_why(rehear, space):
     ]
 
 
+def test_an_empty_file_is_named(rehear):
+    assert "the file is empty" in rehear("import", "-", stdin="\n").stderr
+
+
 def test_a_format_can_be_named_when_it_cannot_be_told(rehear, space, tmp_path):
     path = saved(tmp_path / "rules", "Wear a veil.\n")
 

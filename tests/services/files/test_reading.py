@@ -16,6 +16,7 @@ from services.files.samples import EVERY, SAID, Reading, chatgpt, node
 SAVED = {
     "mark": lambda text: "\ufeff" + text,
     "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
     "no last newline": str.rstrip,
 }
