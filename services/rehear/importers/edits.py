@@ -94,8 +94,9 @@ class _Editor:
             self._tally.changed["forgotten"] += 1
 
     def add(self, entry: _Entry, place: str) -> None:
-        turn_id = derived_id(self._space, self._file.revision, entry.key, entry.text.strip())
-        turn = Turn(space=self._space, text=entry.text.strip(), id=f"edit:{turn_id}")
+        text = entry.text.strip()
+        turn_id = derived_id(self._space, self._file.revision, entry.key, text)
+        turn = Turn(space=self._space, text=text, id=f"edit:{turn_id}", source="import:yaml")
         statement = Statement(key=entry.key, pinned=entry.pinned, expires=entry.expires)
         self._loader.take(Entry(place, Stated(turn, statement)))
 

@@ -2,6 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from typing import Any
 
 from rehear.client import Rehear
 from rehear.importers.entries import Entry, Stated
@@ -47,12 +49,11 @@ class Tally:
 
 
 class Loader:
-    """`on_entry` sees each entry, and each refusal that comes of keeping one."""
-
     def __init__(self, memory: Rehear, on_entry: Callable[[Entry], None]) -> None:
         self.memory, self.tally, self._on_entry = memory, Tally(), on_entry
         self._batch: list[Turn] = []
         self._characters = 0
+        self._started = datetime.now(UTC)
         self._versions: dict[str, dict[str, dict[int, Memory]]] = {}
 
     def take(self, entry: Entry) -> None:
@@ -71,8 +72,9 @@ class Loader:
                 self.flush()
                 try:
                     self._remember(stated)
-                except InvalidInputError as error:
-                    self.take(Entry(entry.place, error))
+                except InvalidInputError:
+                    # The turn is valid and the log has it, so this is a decision and no fault.
+                    self.tally.skipped[Skipped.NOT_KEPT.value] += 1
 
     def flush(self) -> None:
         batch, self._batch, self._characters = self._batch, [], 0
@@ -92,8 +94,10 @@ class Loader:
         elif any(other > version for other in known):
             self.tally.skipped[Skipped.RETIRED.value] += 1
         else:
+            # One time for a file's undated entries, so that none reads as an update of another.
+            fields: dict[str, Any] = dict(turn) | {"at": turn.at or self._started}
             kept = self.memory.remember(
-                **dict(turn), key=statement.key, pin=statement.pinned, expires=statement.expires
+                **fields, key=statement.key, pin=statement.pinned, expires=statement.expires
             )
             self.tally.added += 1
             self._retire(name, [old for old in known.values() if old.id != kept.id])

@@ -29,6 +29,7 @@ class Skipped(StrEnum):
     RETIRED = "retired or outdated memory"
     SYSTEM = "system prompt"
     OTHER_FILE = "file that is no transcript"
+    NOT_KEPT = "erased, retracted or distrusted"
     GONE = "memory that the space no longer has"
 
 

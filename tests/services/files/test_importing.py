@@ -150,6 +150,18 @@ def test_importing_again_does_not_bring_back_what_was_forgotten(imported, memory
     assert memory.memories(space) == []
 
 
+def test_importing_again_does_not_bring_back_what_was_taken_back(imported, memory, space, tmp_path):
+    path = saved(tmp_path / "AGENTS.md", "- Wear a veil.\n- The shed is locked.\n")
+    imported(path)
+    memory.erase(space, memory_id=memory.memories(space)[0].id)
+    memory.retract(space, source="file:AGENTS.md")
+
+    again = imported(path)
+
+    assert (again.refused, again.skipped) == (0, {"erased, retracted or distrusted": 2})
+    assert memory.memories(space) == []
+
+
 def test_the_summary_says_what_was_skipped_and_why(rehear, space):
     piped = json.dumps([chatgpt(node("system", "Be brief."), node("user", SAID))])
 
