@@ -1,0 +1,74 @@
+"""What a hook injects: the project's brief, and what follows the user."""
+
+import threading
+from itertools import pairwise
+
+from cachetools import LRUCache
+
+from rehear import calls
+from rehear.assistants.personal import Personal, Run, section, wording
+from rehear.importers.pieces import well_formed
+from rehear_projections.recall.hits import as_text
+from rehear_projections.results import Brief, Item
+from rehear_streams.language.briefing import Section
+
+_PREFACE = "From Rehear, the user's long-term memory. What they say now comes before it."
+# Together they stay below the 10,000 characters that Claude Code takes from a hook.
+_OPENING_BUDGETS = 1200, 500
+_PROMPT_BUDGETS = 600, 200
+_SESSIONS = 1000
+_STOPS = str.maketrans("?!:", "...")
+
+
+class Briefer:
+    def __init__(self, run: Run, personal: Personal) -> None:
+        self._run, self._personal = run, personal
+        self._told: LRUCache[str, set[str]] = LRUCache(_SESSIONS)
+        self._telling = threading.Lock()
+
+    def context(self, space: str, session: str, prompt: str | None) -> tuple[str, set[str]]:
+        """The text, and the personal memories that the session knows once it has it.
+
+        Without a prompt the session is new or was compacted, and knows none. With one, it gets
+        those that bear on the prompt, and those that it has not had.
+        """
+        prompt = prompt and well_formed(prompt)
+        for_project, for_user = _PROMPT_BUDGETS if prompt else _OPENING_BUDGETS
+        brief = self._run(calls.BriefCall(space=space, query=prompt, budget=for_project))
+        project = _without_echoes(brief, as_text(prompt or "", "user"))
+        with self._telling:
+            told = self._told.get(session, set()) if prompt else set()
+        known = [m for m in self._personal.memories(space) if wording(m) not in project]
+        bearing = self._personal.bearing_on(prompt, known) if prompt else []
+        user, given = section(bearing + [m for m in known if m.id not in told], for_user)
+        text = "\n\n".join(filter(None, (_PREFACE, user, project))) if user or project else ""
+        return text, told | {memory.id for memory in given}
+
+    def has_told(self, session: str, memory_ids: set[str]) -> None:
+        with self._telling:
+            self._told[session] = memory_ids
+
+
+def _without_echoes(brief: Brief, prompt: str) -> str:
+    """A prompt that is sent again is in the log already, and is no evidence for itself."""
+    if not brief.items:
+        return ""
+    echoes = [f": {item.text}" for item in brief.items if prompt and _is_echo(item, prompt)]
+    lines = [
+        line
+        for line in brief.text.split("\n")
+        if not any(line.endswith(echo) or f"{echo} [i.e. " in line for echo in echoes)
+    ]
+    headings = set(Section)
+    followed = pairwise([*lines, ""])
+    return "\n".join(a for a, b in followed if a not in headings or b.startswith("- "))
+
+
+def _is_echo(item: Item, prompt: str) -> bool:
+    """By whole sentences: "We use pnpm." does bear on "Is it true that we use pnpm?"."""
+    stopped = f". {prompt.translate(_STOPS)}. "
+    parts = item.text.translate(_STOPS).split(" … ")
+    return item.role == "user" and all(
+        (f". {part[:-1]}" if part.endswith("…") else f". {part.rstrip('.')}.") in stopped
+        for part in parts
+    )

@@ -1,0 +1,131 @@
+"""What follows the user between projects: the personal space, and preferences said elsewhere.
+
+A preference is read where it was said and never copied, so whatever corrects, forgets, retracts
+or erases it there has done so everywhere.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from operator import attrgetter
+from typing import Protocol
+
+from rehear import calls
+from rehear.assistants.portable import is_portable
+from rehear.assistants.projects import PERSONAL, is_project, name_of
+from rehear_projections.recall.briefs import four_bytes_each
+from rehear_projections.recall.hits import as_text
+from rehear_projections.results import Memory
+from rehear_streams.derived import Claim
+from rehear_streams.errors import BehindError
+from rehear_streams.events import Origin
+from rehear_streams.language.briefing import Section
+from rehear_streams.language.words import terms, words
+from rehear_streams.logs.register import Register
+from rehear_streams.logs.sqlite import SqliteLog
+from rehear_streams.memories import Memories, Saying
+from rehear_streams.policy.reconcile import Reconcile
+from rehear_streams.stages.reconcile.index import ClaimIndex
+from rehear_streams.stages.reconcile.rules import reconcile
+
+_first_said = attrgetter("valid_from")
+_HEADING = "About the user, from all their projects; where two disagree, the newer holds."
+
+
+class Run(Protocol):
+    def __call__(self, call: calls.Call[calls.Result], /) -> calls.Result: ...
+
+
+class Personal:
+    """`versions` gives each space with a value that changes whenever its memories may have."""
+
+    def __init__(self, run: Run, versions: Callable[[], Mapping[str, object]]) -> None:
+        self._run, self._versions = run, versions
+        self._read: dict[str, tuple[object, list[Memory]]] = {}
+        self._reconciled: tuple[list[Memory], list[Memory]] = [], []
+
+    def memories(self, asking_space: str) -> list[Memory]:
+        """Pins first, then the newest. The asking space's own are left to its brief."""
+        # Of the same words said in two projects the later decide, so one `forget` is enough.
+        latest = {(m.key, *words(m.text)): m for m in sorted(self._said(), key=_first_said)}
+        now = datetime.now(UTC)
+        active = [
+            memory
+            for memory in sorted(latest.values(), key=_first_said)
+            if memory.status == "active" and not (memory.expires and memory.expires <= now)
+        ]
+        asked, standing = self._reconciled
+        if asked != active:
+            self._reconciled = active, (standing := _not_replaced(active))
+        others = (memory for memory in standing if memory.space != asking_space)
+        return sorted(others, key=lambda m: (m.pinned, m.valid_from), reverse=True)
+
+    def bearing_on(self, query: str, memories: list[Memory]) -> list[Memory]:
+        """A search keeps no record of its query, so no project's prompt is left elsewhere."""
+        found: set[str | None] = set()
+        if any(memory.space == PERSONAL for memory in memories):
+            with suppress(BehindError):
+                search = calls.SearchCall(space=PERSONAL, query=query)
+                found = {item.memory_id for item in self._run(search)}
+        asked = set(terms(query))
+        return [m for m in memories if m.id in found or not asked.isdisjoint(terms(m.text))]
+
+    def _said(self) -> list[Memory]:
+        read = {}
+        for space, version in self._versions().items():
+            if (known := self._read.get(space)) and known[0] == version:
+                read[space] = known
+            elif space == PERSONAL or is_project(space):
+                # What was read before is not used instead: the pending event may be a `forget`.
+                with suppress(BehindError):
+                    every = self._run(calls.MemoriesCall(space=space, status=None))
+                    read[space] = version, [memory for memory in every if _follows(memory)]
+        self._read = read
+        return [memory for _, memories in read.values() for memory in memories]
+
+
+def versions_in(log: SqliteLog) -> dict[str, object]:
+    live = Register(log).live()
+    return {
+        space: (live, head, log.revisions.epoch(space))
+        for space, head in log.heads().items()
+        if space == PERSONAL or is_project(space)
+    }
+
+
+def _not_replaced(oldest_first: list[Memory]) -> list[Memory]:
+    """Hear them as if in one space, so that a change of mind in one project holds in the next."""
+    heard = Memories()
+    index = ClaimIndex(PERSONAL, heard)
+    latest: dict[str, Memory] = {}
+    for memory in oldest_first:
+        origin = Origin(id=memory.id, at=memory.valid_from, recorded_at=memory.learned_at)
+        said = memory.model_dump(include={"text", "trust", "kind", "key", "pinned"})
+        claim = Claim(start=0, end=len(memory.text), score=1, **said)
+        decision = reconcile(index, Saying(origin, claim), None, Reconcile())
+        heard.apply(decision, origin)
+        index.apply(decision, origin, None)
+        if decision.memory_id:
+            latest[decision.memory_id] = memory
+    return [m for held, m in latest.items() if heard.by_id[held].standing().status == "active"]
+
+
+def _follows(memory: Memory) -> bool:
+    if memory.space == PERSONAL:
+        return memory.trust == "user"
+    return is_portable(memory, name_of(memory.space))
+
+
+def wording(memory: Memory) -> str:
+    return as_text(f"{memory.key}: {memory.text}" if memory.key else memory.text, memory.trust)
+
+
+def section(memories: Iterable[Memory], budget: int) -> tuple[str, list[Memory]]:
+    """A text in a brief's own frame, and the memories that fitted."""
+    text = f"{_HEADING}\n{Section.MEMORIES}"
+    fitted: dict[str, Memory] = {}
+    for memory in memories:
+        longer = f"{text}\n- {memory.valid_from.date()} user: {wording(memory)}"
+        if memory.id not in fitted and four_bytes_each(longer) <= budget:
+            text, fitted[memory.id] = longer, memory
+    return text if fitted else "", list(fitted.values())

@@ -1,0 +1,86 @@
+"""Whether a memory is about the user and not about a project. In doubt, it stays where it is."""
+
+import regex
+
+from rehear_projections.results import Memory
+from rehear_streams.language.words import words
+
+_LONGEST = 300
+_QUOTES_ANOTHER_TURN = " \N{EM DASH} "
+
+
+def _phrases(alternatives: str) -> regex.Pattern[str]:
+    """One pattern from lines of alternatives, for text as `words` writes it."""
+    lines = (line.strip() for line in alternatives.strip().splitlines())
+    return regex.compile(rf"\b(?:{'|'.join(lines)})\b")
+
+
+_EVERY_PROJECT = _phrases(
+    """
+    (all|every|any|each|across)( of)?( (my|our|the))? (project|repo(?!rt)|codebase|workspace)\\w*
+    (whatever|whichever|no matter (the|which|what)|regardless of( the)?) (project|repo)\\w*
+    """
+)
+# What is stated with `remember` has no kind, so its words must show that it is a wish.
+_WISHES = _phrases(
+    """
+    ^i (\\w+ly |always |do not )?(prefer|like|love|hate|dislike|would rather)
+    ^(please )?(always|never|call me)
+    """
+)
+_OF_ONESELF = _phrases("i|me|my|myself")
+_OF_REPLIES = _phrases(
+    """
+    answer\\w*|repl(y|ies|ying)|respond\\w*|responses?|explain\\w*|explanations?|summar(y|ies)
+    apologi[sz]\\w+|emojis?|bullets?|jargon|preambles?|disclaimers?|flatter\\w*|spelling|tone
+    be (\\w+ )?(brief|concise|direct|blunt|terse|(in)?formal|polite|casual|honest)
+    """
+)
+_OF_THE_WORK_AT_HAND = _phrases(
+    """
+    we|us|our|ours|here|this|these|those|it(?! (when|if))|its|they|them|their|he|him|his|she|her
+    (?<!from )now(?! on)|today|tonight|tomorrow|yet
+    (project|repo(?!rt)|codebase|workspace|team|client|customer|compan|employer)\\w*
+    apps?|apis?|services?|servers?|endpoints?|databases?|clusters?|staging|prod|production
+    deploy\\w*|releases?|sprints?|tickets?|redacted
+    """
+)
+# "The billing job" is one that speaker and listener both know of, and so is this project's.
+_A_KNOWN_THING = _phrases(
+    """
+    the (?!(answer|reply|response|code|diff|terminal|command line|end|top|start|point|why|reason\\w*
+    conclusion|result|metric|oxford|imperative|active|passive|present|past|standard library
+    mouse|keyboard|morning|evening|simpl\\w+|short\\w+|small\\w+|fewest|least|most)\\b)\\w+
+    """
+)
+_PATH_OR_IDENTIFIER = regex.compile(
+    r"[/\\`@$=<>{}]|\w_\w|\w\.\w\w|\d{4}|\d\.\d|\b\p{Ll}+\p{Lu}\p{Ll}|\p{Lu}-\d|\s--?\p{L}"
+)
+_NAMES_AN_OCCASION = regex.compile(
+    r"\b(?i:for|on|at|inside|within|about|touch\w*|edit\w*) \p{Lu}\p{Ll}|^(?i:in|with) \p{Lu}\p{Ll}"
+)
+
+
+def is_portable(memory: Memory, project: str) -> bool:
+    """`project` is the name of the one in which it was said."""
+    text = memory.text
+    if memory.trust != "user" or memory.key or len(text) > _LONGEST or _QUOTES_ANOTHER_TURN in text:
+        return False
+    said = " ".join(words(text))
+    if _names(project, said):
+        return False
+    is_wish = memory.kind in ("preference", "instruction") or bool(_WISHES.search(said))
+    if _EVERY_PROJECT.search(said):
+        # "All our repos use Bazel" tells of an employer; only a wish or one's own habit travels.
+        return is_wish or bool(_OF_ONESELF.search(said))
+    is_personal = is_wish and bool(_OF_ONESELF.search(said) or _OF_REPLIES.search(said))
+    return is_personal and not (
+        _OF_THE_WORK_AT_HAND.search(said)
+        or _A_KNOWN_THING.search(said)
+        or _PATH_OR_IDENTIFIER.search(text)
+        or _NAMES_AN_OCCASION.search(text)
+    )
+
+
+def _names(project: str, said: str) -> bool:
+    return bool(name := " ".join(words(project))) and f" {name} " in f" {said} "

@@ -1,0 +1,31 @@
+import uuid
+
+import pytest
+
+from rehear import Rehear
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test here can reach the settings of whoever runs it."""
+    (folder := tmp_path / "home").mkdir()
+    # The embedding model stays where it was downloaded to.
+    from huggingface_hub.constants import HF_HOME
+
+    monkeypatch.setenv("HF_HOME", HF_HOME)
+    monkeypatch.setenv("HOME", str(folder))
+    for name in ("CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "CODEX_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    with Rehear(tmp_path_factory.mktemp("agents")) as opened:
+        yield opened
+
+
+@pytest.fixture
+def space():
+    return f"space-{uuid.uuid4().hex}"
