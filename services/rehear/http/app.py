@@ -3,6 +3,7 @@
 import time
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
@@ -10,6 +11,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 
 from rehear import calls
 from rehear.console import files as console
@@ -20,7 +22,7 @@ from rehear.http.errors import Fault
 from rehear.http.guard import Gate, Guard, explained, refusal
 from rehear.http.keeper import Keeper
 from rehear.http.metrics import Metrics
-from rehear_streams.errors import InvalidInputError
+from rehear_streams.errors import InvalidInputError, NotFoundError
 
 _THREADS_PER_ROUTE = 32
 _KEYLESS: dict[str, Any] = {"security": []}
@@ -45,6 +47,7 @@ def create_app(engine: Engine, keeper: Keeper, gate: Gate, timeout: float) -> Fa
         app.add_route(wire.path_of(kind), route, ["POST"], include_in_schema=False)
     _add_operators_routes(app, engine, keeper, metrics)
     app.router.routes += console.ROUTES
+    _add_mcp(app, engine)
     document = openapi.with_calls(app.openapi(), calls.CALLS)
     app.openapi = lambda: document  # type: ignore[method-assign]
     return app
@@ -73,6 +76,20 @@ def _route(
         return response
 
     return route
+
+
+def _add_mcp(app: FastAPI, engine: Engine) -> None:
+    async def without_the_extra(_request: Request) -> Response:
+        raise NotFoundError('/mcp needs the mcp extra; run pip install ".[mcp]" in a clone')
+
+    if find_spec("mcp") is None:
+        app.add_route("/mcp", without_the_extra, ["GET", "POST"], include_in_schema=False)
+        return
+    from rehear.mcp.route import Tools
+
+    tools = Tools(engine.run)
+    app.router.routes.append(Route("/mcp", tools, include_in_schema=False))
+    app.router.lifespan_context = lambda _: tools.running()
 
 
 def _add_operators_routes(app: FastAPI, engine: Engine, keeper: Keeper, metrics: Metrics) -> None:
