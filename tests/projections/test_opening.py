@@ -1,4 +1,4 @@
-from rehear import Policy, Rehear
+from rehear import Policy
 
 NOW = "2026-03-10"
 PROJECT = [
@@ -58,16 +58,16 @@ def test_many_of_one_kind_do_not_crowd_out_the_others(memory):
     assert PROJECT[3] in memory.brief("a", as_of=NOW, budget=200).text
 
 
-def test_of_two_equal_matches_the_fresher_comes_first_unless_the_other_is_pinned(folder):
-    def first(**rules):
-        with Rehear(folder, policy=Policy(recall=rules)) as memory:
-            return memory.search("a", "hives", as_of=NOW)[0].speaker
+def test_of_two_equal_matches_the_fresher_comes_first_unless_the_other_is_pinned(memory):
+    def first():
+        return memory.search("a", "hives", as_of=NOW)[0].speaker
 
-    with Rehear(folder) as memory:
-        old = memory.remember("a", "I inspect my hives.", speaker="Ada", at="2019-01-01")
-        memory.remember("a", "I inspect my hives.", speaker="Bo", at="2025-01-01")
-        assert first() == "Bo"
-        memory.pin("a", old.id)
+    old = memory.remember("a", "I inspect my hives.", speaker="Ada", at="2019-01-01")
+    memory.remember("a", "I inspect my hives.", speaker="Bo", at="2025-01-01")
+    assert first() == "Bo"
 
+    memory.pin("a", old.id)
     assert first() == "Ada"
-    assert first(recency_weight=0) == "Bo"
+
+    memory.promote(memory.replay(Policy(recall={"recency_weight": 0})).generation)
+    assert first() == "Bo"
