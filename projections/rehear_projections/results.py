@@ -46,6 +46,8 @@ class Item(Frozen):
     speaker: str | None
     source: str | None
     trust: Trust
+    imagined: bool = False
+    """Fiction, role-play or supposition. A brief marks it as make-believe."""
     explanation: dict[str, float] | None = None
     """What each signal added to the score, if a search was asked to explain."""
 

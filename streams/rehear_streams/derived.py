@@ -60,6 +60,9 @@ class Span(Frozen):
 class Passage(Span):
     """A piece of a turn that a brief may quote."""
 
+    imagined: bool = False
+    """Fiction, role-play or supposition."""
+
 
 class Suspect(Span):
     """Untrusted text that may be trying to steer the agent."""

@@ -32,6 +32,7 @@ _AKIN = 0.22
 _RELATED_SHARE_OF_BEST = 0.3
 _SURELY_RELATED = 0.3
 _SMALL_TALK_TERMS = 2
+_FICTION_HANDICAP = 0.15
 
 _LIGHT_WORDS = frozenset(
     terms(
@@ -64,6 +65,8 @@ class Bearing:
         self._embedded = pool.index.vectors.embedded(pool.rows)
         cosine = np.where(self._embedded, pool.cosine, _UNEMBEDDED_COSINE)
         self._closeness: Scores = cosine + _COVER_WEIGHT * pool.turn_cover[pool.turn] ** 2
+        self.credible = self._credible()
+        self._closeness[~self.credible] = -1
         self._chance = _CHANCE_PER_LOG_TURN * math.log(len(pool.index.origins))
         self._bar = pool.view.policy.recall.found_at + self._chance
 
@@ -97,6 +100,15 @@ class Bearing:
         if Cue.LOOKUP in self._query.cues:
             return np.zeros(len(self._closeness), np.bool_)
         return self._pool.is_preference & (self._closeness >= self._bars)
+
+    def _credible(self) -> Mask:
+        """Make-believe answers nothing about real people, and yields to a memory as close."""
+        cues, imagined = self._query.cues, self._index.is_imagined.values[self._pool.rows]
+        if cues & (Cue.FICTION | Cue.REPLY | Cue.TALK) or not imagined.any():
+            return np.ones_like(imagined)
+        real = self._closeness[self._is_memory].max(initial=0) + _FICTION_HANDICAP
+        credible: Mask = ~imagined | ((self._closeness > real) & (Cue.PERSONAL not in cues))
+        return credible
 
     def _akin_to_best(self, faint: Mask) -> Mask:
         """A memory that resembles the best answer may be a second answer, in other words."""

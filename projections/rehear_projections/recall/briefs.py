@@ -92,7 +92,7 @@ def _quote(hit: Hit) -> _Quote:
 
 def _line_of(hit: Hit) -> Hashable:
     """Within a section, the quotes from one turn share a line."""
-    return hit.section, hit.origin.id, hit.trust, hit.outdated
+    return hit.section, hit.origin.id, hit.trust, hit.outdated, hit.imagined
 
 
 def _render(quotes: list[_Quote]) -> tuple[str, list[Hit]]:
@@ -144,4 +144,5 @@ def _label(hit: Hit) -> str:
         who = f"{origin.role} {who}"
     if origin.role == "user" and hit.trust == "tool":
         who = f"pasted by {who}"
-    return f"- {origin.at.date()} {who}{' (outdated)' if hit.outdated else ''}: "
+    marks = " (outdated)" * hit.outdated + " (make-believe)" * hit.imagined
+    return f"- {origin.at.date()} {who}{marks}: "

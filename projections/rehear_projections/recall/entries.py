@@ -21,6 +21,7 @@ class Entry(NamedTuple):
     terms: str
     trust: Trust
     memory_id: str | None
+    imagined: bool
     vector: bytes | None
 
 
@@ -33,7 +34,7 @@ def indexed(extracted: Extracted, decided: Decided) -> Indexed:
     def entry(span: Span, text: str, memory_id: str | None = None) -> Entry:
         vector = extracted.vector_of(span)
         found_by = " ".join(terms(text))
-        return Entry(span.start, span.end, text, found_by, span.trust, memory_id, vector)
+        return Entry(span.start, span.end, text, found_by, span.trust, memory_id, False, vector)
 
     entries = [
         entry(decision.claim, searchable(decision.claim), decision.memory_id)
@@ -47,7 +48,7 @@ def indexed(extracted: Extracted, decided: Decided) -> Indexed:
         for piece in () if number in withheld else _outside(passage, taken):
             text = extracted.event.text[piece.start : piece.end].strip()
             if len(text) > _LONGEST_PLEASANTRY or not _EMPTY_WORDS.issuperset(words(text)):
-                found = entry(piece, text)
+                found = entry(piece, text)._replace(imagined=passage.imagined)
                 entries.append(found._replace(trust="tool") if number in unverified else found)
     return Indexed(decided, sorted(entries, key=lambda found: found.start))
 

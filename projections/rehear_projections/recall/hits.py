@@ -44,6 +44,7 @@ class Hit:
     section: Section
     memory_id: str | None = None
     outdated: bool = False
+    imagined: bool = False
     rank: int = 0
     """The ranked row that led to it."""
 
@@ -59,6 +60,7 @@ class Hit:
             speaker=self.origin.speaker,
             source=self.origin.source,
             trust=self.trust,
+            imagined=self.imagined,
             explanation=explanation,
         )
 
@@ -115,6 +117,7 @@ def passage_hit(view: View, row: int, score: float, rank: int = 0) -> Hit:
         turn_ids=[origin.id],
         section=Section.UNVERIFIED if entry.trust == "tool" else Section.PASSAGES,
         outdated=bool(view.states[row] != _CURRENT),
+        imagined=entry.imagined,
         rank=rank,
     )
 

@@ -55,6 +55,7 @@ class SpaceIndex:
         self.traits = Column(np.uint8)
         self.news = Column(np.int16)
         """How many of its terms its conversation had not yet used."""
+        self.is_imagined = Column(np.bool_)
         self.is_trusted = Column(np.bool_)
         self.kind = Column(np.int8)
         self.importance = Column(np.float32)
@@ -208,6 +209,7 @@ class SpaceIndex:
         self.news.extend(np.minimum(news, _MOST_NEWS))
         self.traits.extend(marks)
         self.is_memory.extend([entry.memory_id is not None for entry in entries])
+        self.is_imagined.extend([entry.imagined for entry in entries])
         self.is_trusted.extend([entry.trust != "tool" for entry in entries])
         claims = [e.memory_id and self.memories.by_id[e.memory_id].claim for e in entries]
         self.kind.extend([KINDS.index(claim.kind if claim else "passage") for claim in claims])

@@ -21,6 +21,10 @@ class Cue(Flag):
     """It asks what the assistant said."""
     TALK = auto()
     """It asks about the conversation itself, so an old question may be the answer."""
+    FICTION = auto()
+    """It asks about something made up."""
+    PERSONAL = auto()
+    """It is about the asker or a speaker."""
     PAST = auto()
     """It asks how things were, so what was superseded may be the answer."""
 
@@ -41,6 +45,12 @@ _CUES = {
         r"|(?:our|previous|last|earlier) (?:chat|conversation|discussion)|the assistant)\b"
     ),
     Cue.TALK: r"\b(?:ask(?:ed|ing)?|questions?|discuss\w*|talk(?:ed|ing)?|wonder\w*|mention\w*)\b",
+    Cue.FICTION: (
+        r"\b(?:stor(?:y|ies)|novels?|tales?|poems?|songs?|lyrics|(?:screen|role-? ?)play\w*|scripts?"
+        r"|scenes?|plot|characters?|villain|hero|campaign|fiction\w*|pretend\w*|imagin\w+|mock"
+        r"|dream\w*|wish\w*|jokes?|riddles?|puzzles?|examples?|dummy|translat\w+|hypothetical)\b"
+    ),
+    Cue.PERSONAL: r"\b(?:i|my|mine|we|our)\b",
     Cue.PAST: (
         r"\b(?:previous(?:ly)?|former(?:ly)?|original(?:ly)?|earlier|initially|at first|history"
         r"|(?:i|we|you|they|he|she) used? to|(?<!how )old"
@@ -76,7 +86,7 @@ def read_query(
         own = text
     when = period(own, now)
     undated = f"{own[: when.span[0]]} {own[when.span[1] :]}" if when else own
-    lowered, cues = text.strip().casefold(), Cue(0)
+    lowered, cues = own.strip().casefold(), Cue(0)
     for cue, pattern in _PATTERNS.items():
         if pattern.search(lowered):
             cues |= cue

@@ -63,8 +63,8 @@ def _listed(pool: Pool, bearing: Bearing, scores: Scores) -> Mask:
     listed = bearing.related.copy()
     if outranking := len(pool.index.origins) // _TURNS_PER_UNRELATED_ROW:
         listed[best_of(scores, outranking)] = True
-    listed &= scores >= scores.max() - _WITHIN_OF_BEST
-    return listed | bearing.wanted_anyway
+    listed &= scores >= scores[bearing.credible].max() - _WITHIN_OF_BEST
+    return (listed | bearing.wanted_anyway) & bearing.credible
 
 
 def _lift(scores: Scores, listed: Mask, preferences: Mask) -> Scores:

@@ -28,7 +28,7 @@ from rehear_streams.logs.revisions import Revision
 from rehear_streams.logs.sqlite import Checkpoint
 from rehear_streams.models.embedder import STORED_FLOAT
 
-_LAYOUT = "entries1"
+_LAYOUT = "entries2"
 """Part of the table's name. A release that changes rows or terms raises it, and so rebuilds."""
 _WRITES_PER_COMPACTION = 32
 _ROWS_PER_FRAGMENT = 16_384
@@ -47,6 +47,7 @@ _COLUMNS: dict[str, Any] = {
     "terms": pa.string(),
     "trust": pa.string(),
     "memory_id": pa.string(),
+    "imagined": pa.bool_(),
     "embedded": pa.bool_(),
 }
 

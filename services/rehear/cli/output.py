@@ -94,9 +94,14 @@ def items(found: Iterable[Item]) -> str:
             "memory_id": item.memory_id,
             "text": f"(outdated) {item.text}" if item.outdated else item.text,
         }
+        | ({"why": _explained(item.explanation)} if item.explanation else {})
         for item in found
     ]
     return table(rows, "Nothing relevant is known.")
+
+
+def _explained(parts: dict[str, float]) -> str:
+    return ", ".join(f"{signal} {part:+.2f}" for signal, part in parts.items())
 
 
 def why(chain: Why) -> str:

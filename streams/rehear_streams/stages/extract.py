@@ -1,14 +1,17 @@
 """Extract: an event becomes passages and claims, scored and embedded."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeVar, get_args
 
-from rehear_streams.derived import Claim, Extracted, Passage, Span, Trust
+from rehear_streams.derived import Claim, Extracted, Kind, Passage, Span, Trust
 from rehear_streams.events import TurnRecorded
 from rehear_streams.language.sentences import sentences
 from rehear_streams.language.words import terms
 from rehear_streams.models.embedder import Embedder, pack
+from rehear_streams.stages.capture.extractor import SentenceExtractor
+from rehear_streams.stages.capture.make_believe import imagined
 from rehear_streams.stages.logged import Logged as Logged
 from rehear_streams.stages.regions import TRUST_OF_ROLE, regions
 from rehear_streams.stages.suspects import suspects_in
@@ -17,6 +20,7 @@ MAX_VECTORS = 64
 """Per turn. What lies beyond is found by keyword."""
 _LONE_SENTENCES = 64
 _JOINED_LENGTH = 300
+_READ_FOR_KIND = 500
 
 _SpanT = TypeVar("_SpanT", bound=Span)
 
@@ -44,6 +48,7 @@ def extract(logged: Logged, models: Models, generation: int) -> Extracted:
     if isinstance(turn, TurnRecorded) and not logged.repeat:
         parts = regions(turn)
         passages = [passage for part in parts for passage in _passages(turn.text, part)]
+        passages = _marked(passages, [] if turn.statement else imagined(turn, logged.before))
         claims = _stated(turn) or _within(models.extractor.claims(turn, logged.before), parts)
     # A system prompt is screened passage by passage, so that its plain facts stay findable.
     screened = passages if turn.origin.role == "system" else parts
@@ -92,6 +97,7 @@ def _stated(turn: TurnRecorded) -> list[Claim]:
             end=len(turn.text),
             text=turn.text,
             trust=TRUST_OF_ROLE[turn.origin.role],
+            kind=_kind_of(turn),
             subject=turn.origin.speaker,
             score=1,
             importance=1,
@@ -101,6 +107,26 @@ def _stated(turn: TurnRecorded) -> list[Claim]:
             expires=turn.statement.expires,
         )
     ]
+
+
+def _kind_of(stated: TurnRecorded) -> Kind:
+    """By the rules, which need no model. A heading, as in "Git: never rebase", may come first."""
+    opening = stated.text[:_READ_FOR_KIND]
+    for text in dict.fromkeys((opening, opening.partition(": ")[2] or opening)):
+        claims = SentenceExtractor().claims(stated.model_copy(update={"text": text}), ())
+        if claims and claims[0].kind != "fact":
+            return claims[0].kind
+    return "fact"
+
+
+def _marked(passages: Sequence[Passage], make_believe: list[tuple[int, int]]) -> list[Passage]:
+    ends = [end for _, end in make_believe]
+
+    def is_imagined(passage: Passage) -> bool:
+        after = bisect_right(ends, passage.start)
+        return after < len(ends) and make_believe[after][0] < passage.end
+
+    return [p.model_copy(update={"imagined": True}) if is_imagined(p) else p for p in passages]
 
 
 def _within(claims: Sequence[Claim], parts: Sequence[Span]) -> list[Claim]:
