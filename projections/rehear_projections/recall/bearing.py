@@ -96,7 +96,8 @@ class Bearing:
     def wanted_anyway(self) -> Mask:
         """Preferences that touch a request; or any memory, if nothing in particular is asked."""
         if self._is_broad:
-            return self._is_memory | (self._pool.cover > 0)
+            about = self._pool.concerns_named if self._query.speakers else self._is_memory
+            return (about | (self._pool.cover > 0)) & self.credible
         if Cue.LOOKUP in self._query.cues:
             return np.zeros(len(self._closeness), np.bool_)
         return self._pool.is_preference & (self._closeness >= self._bars)
@@ -122,7 +123,8 @@ class Bearing:
     @cached_property
     def _is_broad(self) -> bool:
         """As in "What do you know about me?"."""
-        return Cue.LOOKUP in self._query.cues and _LIGHT_WORDS.issuperset(self._query.terms)
+        asks = Cue.LOOKUP in self._query.cues or bool(self._query.speakers)
+        return asks and _LIGHT_WORDS.issuperset(self._query.terms)
 
     @cached_property
     def _bars(self) -> Scores:

@@ -4,17 +4,16 @@ from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
-from rehear_projections.recall.hits import Hit, as_text
+from rehear_projections.recall.hits import Hit
 from rehear_streams.language.briefing import FENCE_END, NO_ROOM, NOTHING_KNOWN, Section
-from rehear_streams.language.dates import resolved
 
 TokenCounter = Callable[[str], float]
 
-_MISSES_BEFORE_FULL = 10
+_MISSES_BEFORE_FULL = 6
 _SHORTEST_EXCERPT = 16
-_LONGEST_LABEL = 60
 _SPACE_BETWEEN = 2
 """Quotes that stood further apart than this many characters are shown with a gap."""
 _GAP = " … "
@@ -25,12 +24,6 @@ class Composed(NamedTuple):
     hits: list[Hit]
     """What the text quotes, in order of relevance."""
     found: bool
-
-
-class _Quote(NamedTuple):
-    hit: Hit
-    label: str
-    dates: list[str]
 
 
 def four_bytes_each(text: str) -> float:
@@ -45,28 +38,24 @@ def compose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> Composed:
         chosen.pop()
         text, shown = _render(chosen)
     if best and not chosen:
-        text, shown = _render(_excerpt(best, lambda quote: count(_render([quote])[0]) <= budget))
+        text, shown = _render(_excerpt(best, lambda hit: count(_render([hit])[0]) <= budget))
     text = text or (NO_ROOM if best else NOTHING_KNOWN)
     return Composed(text if count(text) <= budget else "", shown, best is not None)
 
 
-def _choose(
-    hits: Iterable[Hit], budget: int, count: TokenCounter
-) -> tuple[list[_Quote], Hit | None]:
-    chosen: list[_Quote] = []
+def _choose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> tuple[list[Hit], Hit | None]:
+    chosen: list[Hit] = []
     opened: set[Hashable] = set()
     best, room, misses = None, float(budget), 0
     for hit in hits:
         best = best or hit
-        quote, line = _quote(hit), _line_of(hit)
-        if line in opened:
-            cost = count(_GAP + hit.text + _note(quote.dates))
-        elif hit.section in opened:
-            cost = count(f"{quote.label}{hit.text}{_note(quote.dates)}\n")
-        else:
-            cost = count(_render([quote])[0] + "\n")
-        if cost <= room:
-            chosen.append(quote)
+        quote, line = hit.quote, _line_of(hit)
+        added = quote.text + _note(quote.dates) if quote.dates else quote.text
+        added = _GAP + added if line in opened else f"{quote.label}{added}\n"
+        if hit.section not in opened:
+            added = "\n".join(_framed(hit.section, [added]))
+        if (cost := count(added)) <= room:
+            chosen.append(hit)
             opened.update((line, hit.section))
             room -= cost
         elif not chosen or (misses := misses + 1) == _MISSES_BEFORE_FULL:
@@ -74,75 +63,57 @@ def _choose(
     return chosen, best
 
 
-def _excerpt(hit: Hit, fits: Callable[[_Quote], bool]) -> list[_Quote]:
+def _excerpt(hit: Hit, fits: Callable[[Hit], bool]) -> list[Hit]:
     """The best hit is worth more cut short than left out."""
+    text = hit.quote.text
 
-    def cut(length: int) -> _Quote:
-        whole = length >= len(hit.text)
-        return _quote(hit if whole else replace(hit, text=hit.text[:length] + "…"))
+    def cut(length: int) -> Hit:
+        whole = length >= len(text)
+        return hit if whole else hit._replace(quote=replace(hit.quote, text=text[:length] + "…"))
 
-    lengths = range(min(_SHORTEST_EXCERPT, len(hit.text)), len(hit.text) + 1)
+    lengths = range(min(_SHORTEST_EXCERPT, len(text)), len(text) + 1)
     fitting = bisect_left(lengths, True, key=lambda length: not fits(cut(length)))
     return [cut(lengths[fitting - 1])] if fitting else []
 
 
-def _quote(hit: Hit) -> _Quote:
-    return _Quote(hit, _label(hit), [date for _, date in resolved(hit.text, hit.origin.at)])
-
-
 def _line_of(hit: Hit) -> Hashable:
     """Within a section, the quotes from one turn share a line."""
-    return hit.section, hit.origin.id, hit.trust, hit.outdated, hit.imagined
+    return hit.section, hit.quote.origin.id, hit.quote.label
 
 
-def _render(quotes: list[_Quote]) -> tuple[str, list[Hit]]:
+def _render(hits: list[Hit]) -> tuple[str, list[Hit]]:
     """The text and its items: each memory is one, and so is each line of passages."""
-    groups: dict[Hashable, list[_Quote]] = {}
-    for quote in quotes:
-        groups.setdefault(_line_of(quote.hit), []).append(quote)
-    sections: dict[Section, list[str]] = {}
-    quoted: dict[Hashable, str] = {}
-    printed: set[str] = set()
-    for key, group in groups.items():
-        said = sorted(group, key=lambda quote: quote.hit.start)
-        words = _joined([quote.hit for quote in said])
-        line = said[0].label + words + _note([date for quote in said for date in quote.dates])
-        if line not in printed:
-            printed.add(line)
-            quoted[key] = words
-            sections.setdefault(said[0].hit.section, []).append(line)
-
-    shown: list[Hit] = []
-    for hit, _, _ in quotes:
-        if hit.memory_id and _line_of(hit) in quoted:
-            shown.append(hit)
-        elif (key := _line_of(hit)) in quoted and groups[key][0].hit is hit:
-            shown.append(hit if len(groups[key]) == 1 else replace(hit, text=quoted[key]))
-    text: list[str] = []
-    for section in filter(sections.__contains__, Section):
-        text += [section, *sections[section], *[FENCE_END] * (section == Section.UNVERIFIED)]
-    return "\n".join(text), shown
+    groups: dict[Hashable, list[Hit]] = {}
+    for hit in hits:
+        groups.setdefault(_line_of(hit), []).append(hit)
+    sections: dict[Section, dict[str, None]] = {}
+    items: dict[int, Hit] = {}
+    for group in groups.values():
+        first = group[0]
+        words, dates = _joined(group) if len(group) > 1 else (first.quote.text, first.quote.dates)
+        lines = sections.setdefault(first.section, {})
+        if (line := first.quote.label + words + _note(dates)) not in lines:
+            lines[line] = None
+            if first.quote.memory_id or len(group) == 1:
+                items.update((id(hit), hit) for hit in group)
+            else:
+                items[id(first)] = first._replace(text=words)
+    text = [line for s in Section if s in sections for line in _framed(s, sections[s])]
+    return "\n".join(text), [items[id(hit)] for hit in hits if id(hit) in items]
 
 
-def _joined(said: list[Hit]) -> str:
-    return said[0].text + "".join(
-        (" " if 0 <= hit.start - last.end <= _SPACE_BETWEEN else _GAP) + hit.text
-        for last, hit in pairwise(said)
-    )
+def _joined(group: list[Hit]) -> tuple[str, list[str]]:
+    said = sorted((hit.quote for hit in group), key=attrgetter("start"))
+    words = said[0].text
+    for last, quote in pairwise(said):
+        words += (" " if 0 <= quote.start - last.end <= _SPACE_BETWEEN else _GAP) + quote.text
+    return words, [date for quote in said for date in quote.dates]
+
+
+def _framed(section: Section, lines: Iterable[str]) -> list[str]:
+    return [section, *lines, *[FENCE_END] * (section == Section.UNVERIFIED)]
 
 
 def _note(dates: list[str]) -> str:
     """The date that "yesterday" means comes after the quote, so that the quote stays exact."""
     return f" [i.e. {', '.join(dict.fromkeys(dates))}]" if dates else ""
-
-
-def _label(hit: Hit) -> str:
-    origin = hit.origin
-    name = as_text(origin.speaker or (origin.role == "tool" and origin.source) or "")
-    who = name[:_LONGEST_LABEL] or origin.role
-    if name and origin.role != "user":
-        who = f"{origin.role} {who}"
-    if origin.role == "user" and hit.trust == "tool":
-        who = f"pasted by {who}"
-    marks = " (outdated)" * hit.outdated + " (make-believe)" * hit.imagined
-    return f"- {origin.at.date()} {who}{marks}: "

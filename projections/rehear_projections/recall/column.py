@@ -40,9 +40,18 @@ def best_of(values: NDArray[Any], count: int) -> Rows:
     if len(values) <= count:
         return np.arange(len(values))
     lowest = np.partition(values, -count)[-count]
-    places = np.flatnonzero(values >= lowest)
-    tied = np.flatnonzero(values[places] == lowest)
-    return np.delete(places, tied[: len(places) - count])
+    places: Rows = (values >= lowest).nonzero()[0]
+    if len(places) == count:
+        return places
+    tied = values[places] == lowest
+    return places.compress(~tied | (tied.cumsum() > len(places) - count))
+
+
+def changes(values: Rows) -> Mask:
+    """Where each run of equal values begins."""
+    begins = np.ones(len(values), np.bool_)
+    np.not_equal(values[1:], values[:-1], out=begins[1:])
+    return begins
 
 
 def highest(values: Scores, group: Rows, groups: int) -> Scores:

@@ -11,11 +11,13 @@ import numpy as np
 from rehear_projections.recall.column import Column, Rows
 from rehear_projections.recall.entries import Entry, Indexed
 from rehear_projections.recall.keywords import Keywords
+from rehear_projections.recall.quotes import Quote
 from rehear_projections.recall.standing import RowStates
 from rehear_projections.recall.traits import traits
 from rehear_projections.recall.vectors import Vectors
 from rehear_streams.derived import START, Decided, Kind
 from rehear_streams.events import Anchor, Origin
+from rehear_streams.language.sentences import LONGEST_SENTENCE
 from rehear_streams.language.words import terms
 from rehear_streams.memories import History, Memories
 from rehear_streams.models.embedder import unpack
@@ -24,6 +26,8 @@ from rehear_streams.stages.exposure import conversation
 NO_TURN = -1
 KINDS: tuple[str, ...] = (*get_args(Kind), "passage")
 _ECHO_SHARE = 0.6
+_KEPT_QUOTES = 4096
+_BYTES_PER_QUOTE = 700
 _MOST_NEWS = 12
 _VECTORS_AT_ONCE = 8192
 _BYTES_PER_SPACE = 10_000
@@ -79,6 +83,8 @@ class SpaceIndex:
         self.speakers: list[str] = []
         self.latest = -math.inf
         """When the last thing was said."""
+        self.quotes: dict[Hashable, Quote] = {}
+        """Those that were printed lately."""
         self._session_starts: list[int] = []
         self._sessions: dict[Hashable, int] = {}
         self._last_in_session: dict[int, int] = {}
@@ -108,7 +114,15 @@ class SpaceIndex:
         self.states.update(decision for decided, _ in taken for decision in decided.decisions)
         columns = (held for held in vars(self).values() if isinstance(held, Column))
         arrays = self.vectors.size + sum(column.size for column in columns)
-        self.size = self._object_bytes + self.keywords.size + arrays
+        quotes = _BYTES_PER_QUOTE * min(len(self.entries), _KEPT_QUOTES)
+        self.size = self._object_bytes + self.keywords.size + arrays + quotes
+
+    def keep(self, key: Hashable, quote: Quote) -> Quote:
+        if len(self.quotes) >= _KEPT_QUOTES:
+            self.quotes.clear()
+        if len(quote.text) <= LONGEST_SENTENCE:
+            self.quotes[key] = quote
+        return quote
 
     def rows_in(self, turns: Rows) -> Rows:
         counts = self.turn_rows.values[turns]

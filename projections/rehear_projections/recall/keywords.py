@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rehear_projections.recall.column import Mask, Rows, Scores
+from rehear_projections.recall.column import Mask, Rows, Scores, changes
 
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.5
@@ -54,21 +54,21 @@ class Keywords:
 
     def holding(self, terms: Iterable[str]) -> tuple[Rows, Rows]:
         """The rows that hold any of the terms, and how many of them each holds."""
-        rows = [np.unique(self._holders(term)) for term in terms]
+        rows = [np.unique(self.rows_with(term)) for term in terms]
         return np.unique(np.concatenate([np.empty(0, np.int32), *rows]), return_counts=True)
 
     def match(self, terms: Sequence[str], shown: Mask, turn_of: Rows, lengths: Rows) -> Matches:
         """`turn_of` and `shown` are by row, and `lengths` by turn."""
         asked = sorted(terms, key=lambda t: len(self._rows.get(t, ())) or len(shown))[:_MOST_TERMS]
-        holders = [self._holders(term) for term in asked]
+        holders = [self.rows_with(term) for term in asked]
         row = np.concatenate([np.empty(0, np.intp), *holders])
         term = np.repeat(np.arange(len(asked)), [len(rows) for rows in holders])
         row, term = row[seen := shown[row]], term[seen]
 
         # A term's rows are in order, so its places in one turn stand together.
         turn = turn_of[row]
-        bounds = np.flatnonzero(np.diff(term * len(lengths) + turn, prepend=-1, append=-1))
-        firsts, counts = bounds[:-1], np.diff(bounds)
+        opens = changes(term * len(lengths) + turn)
+        firsts, counts = opens.nonzero()[0], np.bincount(opens.cumsum())[1:]
         turns_holding = np.bincount(term[firsts], minlength=len(asked))
         spread = np.maximum(turns_holding, 1) + 0.5
         rarity = np.log1p((len(lengths) + 1 - spread) / spread)
@@ -81,5 +81,5 @@ class Keywords:
         absent = {word for word, held in zip(asked, turns_holding, strict=True) if not held}
         return Matches(term, row, share, by_turn, absent)
 
-    def _holders(self, term: str) -> Rows:
+    def rows_with(self, term: str) -> Rows:
         return np.array(self._rows.get(term, _NO_ROWS), np.int32)

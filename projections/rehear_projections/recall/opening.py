@@ -1,13 +1,12 @@
 """What a new session should know before anything is asked."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rehear_projections.recall.hits import Hit, memory_hit, passage_hit
+from rehear_projections.recall.hits import Hit, memory_quote, passage_quote
 from rehear_projections.recall.index import KINDS, NO_TURN
 from rehear_projections.recall.standing import State
 from rehear_projections.recall.view import View
@@ -40,8 +39,8 @@ def opening(view: View) -> Iterator[Hit]:
         for row in candidates:
             if (memory_id := index.entries[row].memory_id) and memory_id not in seen:
                 seen.add(memory_id)
-                hit = memory_hit(view, index.memories.by_id[memory_id], float(weight[row]))
-                yield replace(hit, section=section)
+                quote = memory_quote(view, index.memories.by_id[memory_id])
+                yield Hit(quote, section, float(weight[row]))
 
     def of_kinds(kinds: tuple[str, ...]) -> list[int]:
         wanted = lasting & np.isin(index.kind.values, [KINDS.index(kind) for kind in kinds])
@@ -50,7 +49,7 @@ def opening(view: View) -> Iterator[Hit]:
     last = _last_rows(view, current & index.is_trusted.values)
     sections = [memories(section, of_kinds(kinds)) for section, kinds in _KINDS_OF.items()]
     sections.append(
-        replace(passage_hit(view, row, float(weight[row])), section=Section.LAST_SESSION)
+        Hit(passage_quote(view, row), Section.LAST_SESSION, float(weight[row]))
         for row in last
         if not index.is_memory.values[row]
     )

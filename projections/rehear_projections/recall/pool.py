@@ -1,13 +1,13 @@
 """The turns worth a close look: a bounded number, however large the space."""
 
-import re
 from functools import cached_property
 
 import numpy as np
 
-from rehear_projections.recall.column import Mask, Rows, Scores, best_of, highest
+from rehear_projections.recall.column import Mask, Rows, Scores, best_of, changes, highest
 from rehear_projections.recall.index import KINDS, NO_TURN
 from rehear_projections.recall.query import Cue, Query
+from rehear_projections.recall.traits import GREETING
 from rehear_projections.recall.view import View
 from rehear_streams.language.words import terms
 
@@ -16,13 +16,13 @@ _SEEDS_PER_WIDE_SEED = 4
 """The best seeds bring two turns of context to either side, and the others one."""
 _ROWS_PER_SEED = 16
 _NAMED_BONUS = 0.15
+_FEW_SPEAKERS = 2
 _PERIOD_BONUS = 0.3
 _DAYS_TO_TELL = 7
 """What happened in a period is told of for about this long after, and less long before."""
 _BEFORE_PERIOD = 3
 _SECONDS_PER_DAY = 86_400
 _PREFERENCES = 8
-_MENTIONS = 200
 _IS_PREFERENCE = np.isin(KINDS, ("preference", "instruction", "convention"))
 
 
@@ -40,8 +40,11 @@ class Pool:
         )
         promise = self._promise(seeds)
         self.rows = self._rows(promise, seeds)
+        self._place = np.full(len(view.shown), -1, np.int32)
+        self._place[self.rows] = np.arange(len(self.rows))
+        self._traits = index.traits.values[self.rows]
         turn_of = index.turn.values[self.rows]
-        opens = np.diff(turn_of, prepend=NO_TURN) != 0
+        opens = changes(turn_of)
         self.turns, self.turn = turn_of[opens], opens.cumsum() - 1
 
         place = np.full(len(index.origins) + 1, len(self.turns), np.int32)
@@ -60,7 +63,7 @@ class Pool:
         return highest(values, self.turn, len(self.turns) + 1)
 
     def has(self, trait: int) -> Mask:
-        has: Mask = self.index.traits.values[self.rows] & trait != 0
+        has: Mask = self._traits & trait != 0
         return has
 
     @cached_property
@@ -76,7 +79,9 @@ class Pool:
     def concerns_named(self) -> Mask:
         """Said by someone whom the query names, or said of them."""
         named: Mask = self._named_voices[self.voice]
-        return named | np.isin(self.rows, self._mentions) if self._mentions else named
+        mentioning = self._place[self._mentions]
+        named[mentioning[mentioning >= 0]] = True
+        return named
 
     def near_period(self, turns: Rows | slice) -> Scores:
         """1 within the period that the query names, falling away to either side."""
@@ -95,15 +100,11 @@ class Pool:
         return np.array([speaker in named for _, speaker in self.index.voices])
 
     @cached_property
-    def _mentions(self) -> list[int]:
-        """The latest rows that speak of a named speaker. "Thanks, Ada!" only speaks to her."""
-        if not (speakers := sorted(self.query.speakers)):
-            return []
-        rows, _ = self.index.keywords.holding(terms(" ".join(speakers)))
-        names = "|".join(re.escape(part) for name in speakers for part in name.split())
-        spoken_of = re.compile(rf"(?i)(?:{names})(?:['\u2019]s| \w)")
-        latest = rows[self.view.shown[rows]][-_MENTIONS:].tolist()
-        return [row for row in latest if spoken_of.search(self.index.entries[row].text)]
+    def _mentions(self) -> Rows:
+        """The rows that speak of a named speaker. "Thanks, Ada!" only speaks to her."""
+        index, names = self.index, terms(" ".join(sorted(self.query.speakers)))
+        rows: Rows = np.concatenate([np.empty(0, np.int32), *map(index.keywords.rows_with, names)])
+        return rows.compress(self.view.shown[rows] & (index.traits.values[rows] & GREETING == 0))
 
     def _promise(self, seeds: int) -> Scores:
         """A rough score for each turn of the space: zero for most, and for any that is hidden."""
@@ -113,6 +114,9 @@ class Pool:
         near = self.near_period(slice(None)) if query.period else None
         if near is not None:
             searches.append((shown & (near > 1 / np.e)[turn_of], seeds, 0.0))
+        if query.speakers and len(index.speakers) > _FEW_SPEAKERS:
+            among = self._named_voices.take(index.turn_voice.values).take(turn_of)
+            searches.append((shown & among, seeds, 0.0))
         if Cue.LOOKUP not in query.cues:
             searches.append((shown & _IS_PREFERENCE.take(index.kind.values), _PREFERENCES, 1.0))
         promise = np.zeros(len(index.origins), np.float32)
@@ -136,8 +140,8 @@ class Pool:
         for step in (index.turn_before.values, index.turn_after.values):
             beside = step[wide]
             turns += [step[narrow], step[beside[beside != NO_TURN]]]
-        chosen = np.unique(np.concatenate(turns))
-        rows = index.rows_in(chosen[chosen != NO_TURN])
+        chosen = np.sort(np.concatenate(turns))
+        rows = index.rows_in(chosen[changes(chosen) & (chosen != NO_TURN)])
         rows = rows[self.view.shown[rows]]
         if len(rows) <= _ROWS_PER_SEED * seeds:
             return rows
@@ -149,10 +153,8 @@ class Pool:
     def _holding(self) -> tuple[Mask, Mask]:
         """Which terms each row holds, and each turn."""
         matches = self.matches
-        place = np.full(len(self.view.shown), -1, np.int32)
-        place[self.rows] = np.arange(len(self.rows))
-        inside = place[matches.row] >= 0
-        term, row = matches.term[inside], place[matches.row[inside]]
+        row = self._place[matches.row]
+        term, row = matches.term[row >= 0], row[row >= 0]
         rows = np.zeros((len(matches.share), len(self.rows)), np.bool_)
         turns = np.zeros((len(matches.share), len(self.turns) + 1), np.bool_)
         rows[term, row] = turns[term, self.turn[row]] = True

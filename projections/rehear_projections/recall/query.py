@@ -46,8 +46,8 @@ _CUES = {
     ),
     Cue.TALK: r"\b(?:ask(?:ed|ing)?|questions?|discuss\w*|talk(?:ed|ing)?|wonder\w*|mention\w*)\b",
     Cue.FICTION: (
-        r"\b(?:stor(?:y|ies)|novels?|tales?|poems?|songs?|lyrics|(?:screen|role-? ?)play\w*|scripts?"
-        r"|scenes?|plot|characters?|villain|hero|campaign|fiction\w*|pretend\w*|imagin\w+|mock"
+        r"\b(?:stor(?:y|ies)|novels?|tales?|poems?|songs?|lyrics|(?:screen|role-? ?)play\w*"
+        r"|scripts?|scenes?|plot|characters?|villain|hero|campaign|fiction\w*|pretend\w*|imagin\w+|mock"
         r"|dream\w*|wish\w*|jokes?|riddles?|puzzles?|examples?|dummy|translat\w+|hypothetical)\b"
     ),
     Cue.PERSONAL: r"\b(?:i|my|mine|we|our)\b",
@@ -82,8 +82,6 @@ def read_query(
 ) -> Query:
     """A speaker's name mostly occurs where others greet them, so it selects turns, not words."""
     own, named = _in_first_person(text, speakers)
-    if not terms(own):
-        own = text
     when = period(own, now)
     undated = f"{own[: when.span[0]]} {own[when.span[1] :]}" if when else own
     lowered, cues = own.strip().casefold(), Cue(0)

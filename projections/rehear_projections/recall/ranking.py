@@ -7,7 +7,9 @@ import numpy as np
 from rehear_projections.recall.bearing import Bearing
 from rehear_projections.recall.column import Mask, Rows, Scores, best_of
 from rehear_projections.recall.pool import Pool
+from rehear_projections.recall.query import Cue
 from rehear_projections.recall.signals import Signals, signals
+from rehear_projections.recall.traits import QUESTION
 from rehear_projections.recall.weights import WEIGHTS
 
 _WITHIN_OF_BEST = 1.1
@@ -15,6 +17,8 @@ _TURNS_PER_UNRELATED_ROW = 6
 """A row may be listed on its context alone only if it outranks most of the space."""
 _PREFERENCES_PLACED = 3
 _PLACED_AT = 5
+_EXACT_MATCH = 0.6
+_ALL_WORDS = 0.999
 
 
 class Ranked(NamedTuple):
@@ -26,6 +30,8 @@ class Ranked(NamedTuple):
     """What each signal added, by row of the pool."""
     places: Rows
     """Where each row is in the pool."""
+    literal: Mask
+    """Whether it has each word of a query that is no question, and so is the very thing sought."""
 
     def explained(self, number: int) -> dict[str, float]:
         parts = {name: float(part[self.places[number]]) for name, part in self.parts.items()}
@@ -33,14 +39,14 @@ class Ranked(NamedTuple):
         return {name: rounded for name in largest if (rounded := round(parts[name], 4))}
 
 
-NOTHING = Ranked(np.empty(0, np.intp), np.empty(0), {}, np.empty(0, np.intp))
+NOTHING = Ranked(np.empty(0, np.intp), np.empty(0), {}, np.empty(0, np.intp), np.empty(0, np.bool_))
 
 
 def rank(pool: Pool) -> Ranked:
     if not len(pool.rows) or not (bearing := Bearing(pool)).found():
         return NOTHING
     parts: Signals = {name: WEIGHTS[name] * signal for name, signal in signals(pool).items()}
-    parts |= by_policy(pool)
+    parts |= unfitted(pool)
     scores = np.sum(list(parts.values()), axis=0)
     listed = _listed(pool, bearing, scores)
     parts["preference"] = _lift(scores, listed, bearing.wanted_anyway & pool.is_preference)
@@ -48,12 +54,16 @@ def rank(pool: Pool) -> Ranked:
     kept = np.flatnonzero(listed)
     said_at = pool.index.turn_at.values[pool.turns[pool.turn[kept]]]
     kept = kept[np.lexsort((-said_at, -scores[kept]))]
-    return Ranked(pool.rows[kept], scores[kept], parts, kept)
+    literal = (pool.cover[kept] > _ALL_WORDS) & (Cue.LOOKUP not in pool.query.cues)
+    return Ranked(pool.rows[kept], scores[kept], parts, kept, literal)
 
 
-def by_policy(pool: Pool) -> Signals:
+def unfitted(pool: Pool) -> Signals:
+    """What holds whatever the data says: the policy, and that an exact rare match comes first."""
+    exact = (pool.cover > _ALL_WORDS) & ~pool.has(QUESTION)
     view, rules = pool.view, pool.view.policy.recall
     return {
+        "every word": _EXACT_MATCH / max(int(exact.sum()), 1) * exact,
         "freshness": rules.recency_weight * view.freshness(pool.rows),
         "importance": rules.importance_weight * view.importance(pool.rows),
     }

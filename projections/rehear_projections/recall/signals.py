@@ -26,12 +26,8 @@ def _own_match(pool: Pool) -> Signals:
     better = len(match) - np.searchsorted(np.sort(match), match + 1e-3)
     return {
         "meaning": pool.centred,
-        "words": pool.cover,
         "turn's meaning": pool.turn_cosine[pool.turn],
-        "turn's words": pool.turn_cover[pool.turn],
         "turns that match better": np.log1p(better)[pool.turn],
-        "tk": pool.turn_keywords[pool.turn],
-        "cos2": pool.cosine**2,
     }
 
 
@@ -41,36 +37,50 @@ def _context(pool: Pool) -> Signals:
     nearby = holds | holds[:, before] | holds[:, after]
     nearby = nearby | nearby[:, before] | nearby[:, after]
     asked = pool.by_turn((pool.cosine + pool.cover) * pool.has(traits.QUESTION))
-    sessions, session = np.unique(pool.index.turn_session.values[pool.turns], return_inverse=True)
-    match = (pool.turn_cosine + pool.turn_keywords)[:-1]
-    in_session = np.zeros((len(holds), len(sessions)), np.bool_)
-    term, turn = np.nonzero(holds)
-    in_session[term, session[turn]] = True
+    meaning = pool.by_turn(pool.centred)
     by_turn = {
         "words nearby": pool.matches.share @ nearby,
-        "turn before": pool.turn_cosine[before],
-        "second turn before": pool.turn_cosine[before[before]],
-        "turn after": pool.turn_cosine[after],
+        "turn before": meaning[before],
+        "second turn before": meaning[before[before]],
+        "turn after": meaning[after],
         "question before": asked[before],
-        "session's best": highest(match, session, len(sessions))[session],
-        "session's words": (pool.matches.share @ in_session)[session],
+        **_session(pool),
     }
     return {name: values[pool.turn] for name, values in by_turn.items()}
+
+
+def _session(pool: Pool) -> Signals:
+    """By turn. The answer to a short query is spread over sessions, so the best counts less."""
+    sessions, session = np.unique(pool.index.turn_session.values[pool.turns], return_inverse=True)
+    share = pool.matches.share
+    term, turn = pool.turn_holds.nonzero()
+    first = np.full((len(share), len(sessions)), len(pool.turns))
+    np.minimum.at(first, (term, session[turn]), turn)
+    match = (pool.turn_cosine + pool.turn_keywords)[:-1]
+    best = highest(match, session, len(sessions))[session]
+    introduces = first[term, session[turn]] == turn
+    return {
+        "session's best": best * (1 - 1 / max(len(share), 1)),
+        "session's words": (share @ (first < len(pool.turns)))[session],
+        "first to use the words": np.bincount(turn, share[term] * introduces, len(pool.turns)),
+    }
 
 
 def _fit_to_question(pool: Pool) -> Signals:
     cues = pool.query.cues
     is_user = np.array([role == "user" for role, _ in pool.index.voices])[pool.voice]
     tells_time = pool.by_turn(pool.has(traits.TIME).astype(np.float32))[pool.turn]
+    near_period = pool.near_period(pool.turns)[pool.turn]
     return {
         "speaker named": pool.concerns_named,
-        "period named": pool.near_period(pool.turns)[pool.turn],
+        "period named": near_period,
+        "time told in period": near_period * tells_time,
         "time asked for": tells_time * (Cue.TIME in cues),
         "amount asked for": pool.has(traits.AMOUNT) & (Cue.AMOUNT in cues),
         "name asked for": pool.has(traits.NAME) & (Cue.NAME in cues),
         "reply asked for": ~is_user & (Cue.REPLY in cues),
         "not a user": ~is_user,
-        "nu_kw": ~is_user * pool.cover,
+        "words, not a user's": ~is_user * pool.cover,
     }
 
 
@@ -83,7 +93,6 @@ def _substance(pool: Pool) -> Signals:
         "turn's length": np.log1p(turn_length)[pool.turn],
         "new words": np.log1p(index.news.values[rows]),
         "opens a session": (index.turn_before.values[pool.turns] == NO_TURN)[pool.turn],
-        "first person": pool.has(traits.FIRST_PERSON),
         "tells a time": pool.has(traits.TIME),
         "question": pool.has(traits.QUESTION),
     }

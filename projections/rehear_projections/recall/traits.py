@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rehear_streams.language.words import terms
 
-QUESTION, TIME, AMOUNT, NAME, FIRST_PERSON = (1 << bit for bit in range(5))
+QUESTION, TIME, AMOUNT, NAME, FIRST_PERSON, GREETING = (1 << bit for bit in range(6))
 
 _TIME_TERMS = frozenset(
     terms(
@@ -20,6 +20,7 @@ _AMOUNT_TERMS = frozenset(
 _DIGIT = re.compile(r"\d")
 _NAME = re.compile(r" (?<=[a-z] )[\"“]?[A-Z][a-zA-Z]")
 _FIRST_PERSON = re.compile(r" (?:[Ii][ '\u2019]|(?:[Mm]y|[Oo]ur|[Ww]e)\b)")
+_ADDRESSES_BY_NAME = re.compile(r"(?:^\w+|,) [A-Z]\w+[!,.?]|^[A-Z]\w+[!,] ")
 _QUESTION_MARKS = ("?", "\N{FULLWIDTH QUESTION MARK}", "\N{ARABIC QUESTION MARK}")
 
 
@@ -30,4 +31,5 @@ def traits(text: str, found_by: Sequence[str]) -> int:
         | AMOUNT * (not _AMOUNT_TERMS.isdisjoint(found_by) or bool(_DIGIT.search(text)))
         | NAME * bool(_NAME.search(text))
         | FIRST_PERSON * bool(_FIRST_PERSON.search(" " + text))
+        | GREETING * bool(_ADDRESSES_BY_NAME.search(text))
     )

@@ -1,0 +1,103 @@
+from datetime import timedelta
+
+import pytest
+
+from asking import brief_of
+from hearing import FIRST_DAY, Hearing
+
+
+def heard(*texts, **fields):
+    hearing = Hearing()
+    for text in texts:
+        hearing.say(text, **fields)
+    return hearing
+
+
+def first(hearing, query, **options):
+    return brief_of(hearing, query, **options).hits[0].quote
+
+
+def test_an_exact_rare_word_outranks_its_context():
+    hearing = heard(*(f"I own the plot k{n}." for n in range(12)), session="s")
+
+    assert [first(hearing, f"k{n}").turn_ids for n in range(12)] == [[f"t{n}"] for n in range(12)]
+
+
+def test_a_reply_is_found_through_its_question():
+    hearing = heard("I keep bees.", "The gutters need clearing.")
+    hearing.say("Which book are you reading at the moment?", speaker="Bo", session="s")
+    hearing.say("Piranesi, for the third time!", speaker="Ada", session="s")
+
+    assert "Piranesi" in brief_of(hearing, "Which book is Ada reading?").text
+
+
+def test_a_named_speaker_selects_their_turns_and_what_is_said_of_them():
+    hearing = Hearing()
+    hearing.say("I row on Sundays.", speaker="Ada Quill")
+    hearing.say("I fence on Sundays.", speaker="Bo")
+    hearing.say("Thanks, Ada! Bo lives in Turku.", speaker="Cy")
+
+    assert "row" in first(hearing, "What sport does Ada do on Sundays?").text
+    assert "fence" in first(hearing, "What sport does Bo do on Sundays?").text
+    assert "Turku" in first(hearing, "Where does Bo live?").text
+    assert "row" in first(hearing, "Who is Ada Quill?").text
+
+
+@pytest.mark.parametrize(
+    ("when", "dish"), [("in March", "dal"), ("on 2 May 2026", "pho"), ("two weeks ago", "stew")]
+)
+def test_a_period_in_the_query_selects_what_was_said_then(when, dish):
+    hearing = Hearing()
+    for days, cooked in [(0, "dal"), (61, "pho"), (120, "stew")]:
+        hearing.say(f"I cooked {cooked} for the family.", at=FIRST_DAY + timedelta(days))
+
+    assert dish in first(hearing, f"What did I cook {when}?", now=FIRST_DAY + timedelta(134)).text
+
+
+def test_a_preference_reaches_a_small_brief_on_a_request_that_shares_no_word():
+    hearing = heard(*(f"The hotel in town number {n} was booked for a trip." for n in range(20)))
+    hearing.say("I hate early flights.")
+
+    assert "early flights" in brief_of(hearing, "Book me a trip to Oslo.", budget=150).text
+
+
+def test_memories_of_one_turn_share_a_line_and_stay_two_items():
+    brief = brief_of(heard("I keep bees on the roof. My bees swarmed in May."), "bees")
+
+    assert brief.text.splitlines()[1:] == [
+        "- 2026-03-02 user: I keep bees on the roof. My bees swarmed in May."
+    ]
+    assert len({hit.quote.memory_id for hit in brief.hits}) == 2
+
+
+def test_make_believe_answers_nothing_about_the_user_and_is_marked_elsewhere():
+    hearing = heard("Let's pretend: I am Queen Zabeth and I live in a glass palace.")
+
+    assert not brief_of(hearing, "Where do I live?").found
+    assert "user (make-believe): " in brief_of(hearing, "Who is Queen Zabeth?").text
+    assert "palace" in brief_of(hearing, "Where did I pretend to live?").text
+
+
+def test_make_believe_yields_to_a_real_memory():
+    hearing = heard("The ferry holds 40 cars.", "Suppose the ferry holds 900 cars.")
+
+    assert "900" not in brief_of(hearing, "How many cars does the ferry hold?").text
+
+
+def test_an_explanation_adds_up_to_the_score(memory):
+    memory.record("a", "I keep bees.")
+
+    [plain], [explained] = (memory.search("a", "bees", explain=on) for on in (False, True))
+
+    assert plain.explanation is None
+    assert explained.explanation["meaning"] > 0
+    assert sum(explained.explanation.values()) == pytest.approx(explained.score, abs=0.002)
+
+
+@pytest.mark.parametrize("heading", ["", "Git: "])
+def test_a_stated_rule_is_a_standing_instruction(heading):
+    hearing = Hearing()
+
+    [decision] = hearing.state(f"{heading}Always sign your commits.").decisions
+
+    assert decision.claim.kind == "instruction"
