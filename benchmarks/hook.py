@@ -99,6 +99,8 @@ def main() -> None:
     given = parser.parse_args()
     for name in ("CLAUDE_PROJECT_DIR", "REHEAR_SPACE", "REHEAR_HOOKS"):
         os.environ.pop(name, None)
+    # A run that is killed must not leave its service behind for long.
+    os.environ["REHEAR_IDLE_SECONDS"] = "120"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         seconds = measure(Path(folder), given.turns, given.rounds)
     medians = {name: statistics.median(times) for name, times in seconds.items()}
