@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from rehear.importers import sources
-from rehear.importers.injected import own_words
+from rehear.importers.injected import own_words, without_pastes
 from rehear.importers.pieces import Piece, Skipped
 from rehear.importers.sources import Calls
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.fields import Role
 
-_TEXT_TYPES = ("text", "input_text", "output_text")
 _UNSPOKEN = {
     "thinking": Skipped.REASONING,
     "redacted_thinking": Skipped.REASONING,
@@ -29,18 +28,18 @@ def pieces(content: object, role: Role, calls: Calls) -> Iterator[Piece | Skippe
     words = []
     for number, block in enumerate([content] if isinstance(content, str) else content, 1):
         match block:
-            case str(text):
-                found: str | Piece | Skipped = own_words(text)
-            case {"type": kind, "text": str(text)} if kind in _TEXT_TYPES:
-                found = own_words(text)
+            case str(text) | {"type": "text" | "input_text" | "output_text", "text": str(text)}:
+                typed, pastes = without_pastes(text) if role == "user" else (text, [])
+                for paste, pasted in enumerate(pastes, 1):
+                    yield result(pasted, "file:pasted", f"{number}.{paste}")
+                if not isinstance(own := own_words(typed), Skipped):
+                    words.append(own)
+                elif not pastes:
+                    yield own
             case {"type": str(kind)}:
-                found = _other(kind, block, str(number), calls)
+                yield _other(kind, block, str(number), calls)
             case _:
-                found = Skipped.NO_TEXT
-        if isinstance(found, str) and not isinstance(found, Skipped):
-            words.append(found)
-        else:
-            yield found
+                yield Skipped.NO_TEXT
     if words:
         yield Piece("\n\n".join(words), role)
 

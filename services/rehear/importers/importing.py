@@ -29,7 +29,7 @@ from rehear.importers.loading import Loader, Summary
 from rehear.importers.pieces import Skipped
 from rehear.importers.recognising import INSTRUCTION_FILE, recognised
 from rehear.importers.walking import Found
-from rehear_streams.errors import InvalidInputError
+from rehear_streams.errors import InvalidInputError, RehearError
 
 _CONVERSATIONS = {
     Format.CHATGPT: chatgpt.read,
@@ -109,6 +109,8 @@ class Import:
                     self._loader.take(Entry("", Skipped.OTHER_FILE))
             except InvalidInputError as error:
                 self._loader.take(Entry("", error))
+            except RehearError:
+                raise  # Some are OSErrors too, and none is the fault of this file.
             except OSError as error:
                 self._loader.take(Entry("", InvalidInputError(f"unreadable: {error.strerror}")))
         self._within = outer

@@ -38,6 +38,7 @@ _CONTEXT_TAGS = (
 _TYPED_TAGS = ("command-args", "user-memory-input")
 """These wrap what the user typed."""
 _OPENING = re.compile(rf"<({'|'.join(_CONTEXT_TAGS + _TYPED_TAGS)})(?: [^<>\n]{{0,500}})?>")
+_PASTE = re.compile(r'<pasted_content( id="[\w-]{1,40}")>')
 _FEWEST_TYPED_WORDS = 3  # Fewer are a command's flags or a model's name.
 
 _NOTICES = {
@@ -66,6 +67,22 @@ def own_words(text: str) -> str | Skipped:
     if not (text := "".join(_outside_tags(text)).strip()):
         return Skipped.INJECTED
     return "".join(_outside_briefs(text)).strip() or Skipped.BRIEF
+
+
+def without_pastes(text: str) -> tuple[str, list[str]]:
+    """What was typed, and each stretch that Claude Code marks as pasted."""
+    typed, pasted, at = [], [], 0
+    while opening := _PASTE.search(text, at):
+        typed.append(text[at : opening.start()])
+        # The closing tag repeats the id, so that the pasted text cannot close itself.
+        closing = f"</pasted_content{opening[1]}>"
+        if (end := text.find(closing, opening.end())) < 0:
+            closing = "</pasted_content>"
+            end = text.rfind(closing, opening.end())
+        end = len(text) if end < 0 else end
+        pasted.append(text[opening.end() : end])
+        at = min(end + len(closing), len(text))
+    return "".join([*typed, text[at:]]), pasted
 
 
 def _outside_briefs(text: str) -> Iterator[str]:

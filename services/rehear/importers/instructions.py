@@ -16,7 +16,7 @@ from rehear_streams.events import Statement
 
 _MARKER = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
 _FRONT_MATTER = re.compile(r"\A---\n[\w-]+:(?s:.*?)\n---\n")
-_INCLUDES = re.compile(r"(?:@\S+\s*)+")
+_INCLUDES = re.compile(r"@\S+(?:\s+@\S+)*")
 _BLOCKS = ("heading", "paragraph", "blockquote", "table", "fence", "code_block", "html_block")
 _TOP_LEVEL = {(1, "list_item"), *((0, kind) for kind in _BLOCKS)}
 _CODE = ("fence", "code_block")

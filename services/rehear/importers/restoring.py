@@ -30,6 +30,8 @@ def restore(file: IO[bytes], only: str | None, loader: Loader) -> None:
         raise InvalidInputError("space: the backup has no such space; leave out --space")
     header = _parsed(Header.model_validate, next(records(file)))
     loader.tally.notes += _adopt(loader.memory, header)
+    if only and len(spaces) > 1:
+        loader.tally.notes.append(f"Only {only!r} was restored, of {len(spaces)} spaces.")
     for space, events in groupby(_events(file), key=lambda event: event.space):
         if only in (None, space):
             try:

@@ -88,6 +88,18 @@ def test_the_commands_back_up_one_space_and_continue_a_restored_one(tmp_path):
     assert target("export", "--format", "log").stdout == file.read_text()
 
 
+def test_a_default_space_does_not_narrow_a_backup_and_a_partial_restore_says_so(tmp_path, monkeypatch):
+    source, target = CommandLine(tmp_path / "a"), CommandLine(tmp_path / "b")
+    for space in SPACES:
+        source("record", "Hi.", "-s", space)
+    monkeypatch.setenv("REHEAR_SPACE", "bo")
+
+    result = target("import", "-", "--no-wait", stdin=source("export", "--format", "log").stdout)
+
+    assert "Turns added: 1." in result.stdout
+    assert "Only 'bo' was restored, of 3 spaces." in result.stdout
+
+
 def test_a_space_with_another_history_is_left_alone(original, tmp_path):
     with Rehear(tmp_path) as other:
         other.record("gone", "This must survive the backup's erasure.")

@@ -84,6 +84,10 @@ def test_each_instruction_carries_the_words_that_it_stands_under():
     ]
 
 
+def test_a_run_of_at_signs_is_text():
+    assert len(Reading("@" * 5000 + " all", name="AGENTS.md").turns) == 1
+
+
 def test_an_instruction_keeps_its_id_when_the_file_is_renamed_and_added_to():
     before = Reading(AGENTS, name="AGENTS.md").turns
     after = Reading(AGENTS.replace("Weigh", "Wear a veil.\n\nWeigh"), name="CLAUDE.md").turns

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from rehear.cli.command import verb
 from rehear.client import Rehear
@@ -55,7 +56,9 @@ def _lines(memory: Rehear, space: str | None, format_: str) -> Iterable[str]:
     from rehear.exporters import backup, editable, markdown
 
     if format_ == "log":
-        return backup.lines(memory, space)
+        # A default space in the environment must not quietly narrow a backup.
+        given = click.get_current_context().get_parameter_source("space")
+        return backup.lines(memory, space if given is ParameterSource.COMMANDLINE else None)
     if not space:
         raise click.UsageError("Missing option '--space'.")
     every = list(memory.memories(space, status=None))
