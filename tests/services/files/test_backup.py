@@ -88,7 +88,9 @@ def test_the_commands_back_up_one_space_and_continue_a_restored_one(tmp_path):
     assert target("export", "--format", "log").stdout == file.read_text()
 
 
-def test_a_default_space_does_not_narrow_a_backup_and_a_partial_restore_says_so(tmp_path, monkeypatch):
+def test_a_default_space_does_not_narrow_a_backup_and_a_partial_restore_says_so(
+    tmp_path, monkeypatch
+):
     source, target = CommandLine(tmp_path / "a"), CommandLine(tmp_path / "b")
     for space in SPACES:
         source("record", "Hi.", "-s", space)
