@@ -3,14 +3,15 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 
+from rehear_streams.diagnostics import logger
 from rehear_streams.errors import StoreError
 from rehear_streams.kafka.records import HEADER, MAX_RECORD_BYTES, Place, Record, Topic
 from rehear_streams.kafka.settings import KafkaSettings
@@ -33,9 +34,11 @@ class Broker:
         # aiokafka logs each failed attempt, ten times a second. The outcome is raised instead.
         logging.getLogger("aiokafka").addHandler(logging.NullHandler())
         self._loop = asyncio.new_event_loop()
+        self._loop.set_exception_handler(lambda _, c: logger.debug("kafka", note=c["message"]))
         self._thread = threading.Thread(target=self._loop.run_forever, name="kafka", daemon=True)
         self._thread.start()
-        self._clients = AsyncExitStack()
+        self._stops: list[Callable[[], Awaitable[None]]] = []
+        self._stopping: set[asyncio.Task[None]] = set()
         self._producer: AIOKafkaProducer | None = None
         self._replacing = asyncio.Lock()
         try:
@@ -53,8 +56,8 @@ class Broker:
             return asyncio.run_coroutine_threadsafe(timed, self._loop).result()
         except OffsetOutOfRangeError:
             raise
-        except (KafkaError, OSError) as error:
-            cause = "no answer in time" if isinstance(error, TimeoutError) else str(error)[:300]
+        except (KafkaError, OSError, CancelledError) as error:
+            cause = str(error)[:300] or "no answer in time"
             raise UnreachableError(
                 f"cannot use Kafka at {self.settings.servers} ({cause}); check that it runs, and "
                 "the address, TLS and SASL settings"
@@ -65,12 +68,16 @@ class Broker:
 
         async def to_all() -> list[list[Record]]:
             producer = await self._sound_producer()
+            stop = producer.stop
             try:
                 async with asyncio.TaskGroup() as group:
                     sends = [group.create_task(self._send(producer, *to)) for to in records.items()]
-            except ExceptionGroup as errors:
-                await self._retire(producer)
-                raise errors.exceptions[0] from None
+            except BaseException as error:
+                # Once a batch is refused or given up, its sequence numbers are out of step for good.
+                if self._producer is producer:
+                    self._producer = None
+                    self.dismiss(stop)
+                raise error.exceptions[0] if isinstance(error, ExceptionGroup) else error from None
             return [send.result() for send in sends]
 
         size = sum(len(record.value or b"") for each in records.values() for record in each)
@@ -101,32 +108,45 @@ class Broker:
             fetch_max_bytes=8 << 20,
         )
 
+    def dismiss(self, stop: Callable[[], Awaitable[None]]) -> None:
+        """Stop a client in the background, from any thread.
+
+        With the broker away, a producer's `stop` never returns, and a consumer's raises
+        CancelledError. Neither may reach the caller.
+        """
+
+        def begin() -> None:
+            task = self._loop.create_task(asyncio.wait_for(stop(), PATIENCE))
+            self._stopping.add(task)
+            task.add_done_callback(self._stopping.discard)
+
+        self._loop.call_soon_threadsafe(begin)
+
     def close(self) -> None:
         async def leave() -> None:
-            if self._producer:
-                self._clients.push_async_callback(self._producer.stop)
-            await asyncio.wait(
-                [asyncio.create_task(self._clients.aclose())], timeout=_CLOSING_SECONDS
-            )
-            # With the broker away, a producer would wait for ever to flush.
+            if self._stopping:
+                await asyncio.wait(self._stopping, timeout=_CLOSING_SECONDS)
             if others := asyncio.all_tasks() - {asyncio.current_task()}:
                 for task in others:
                     task.cancel()
                 await asyncio.wait(others, timeout=_CLOSING_SECONDS)
 
-        if not self._loop.is_closed():
-            asyncio.run_coroutine_threadsafe(leave(), self._loop).result()
-            self._loop.call_soon_threadsafe(self._loop.stop)
-            self._thread.join()
-            self._loop.close()
+        if self._loop.is_closed():
+            return
+        for stop in self._stops + ([self._producer.stop] if self._producer else []):
+            self.dismiss(stop)
+        asyncio.run_coroutine_threadsafe(leave(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
 
     async def _connect(self) -> None:
         self.admin = AIOKafkaAdminClient(**self._options)
-        self._clients.push_async_callback(self.admin.close)
+        self._stops.append(self.admin.close)
         await self.admin.start()
         # It fetches nothing, so that no question queues behind a waiting fetch.
         self._asker = self.consumer()
-        self._clients.push_async_callback(self._asker.stop)
+        self._stops.append(self._asker.stop)
         await self._asker.start()
 
     async def _sound_producer(self) -> AIOKafkaProducer:
@@ -141,17 +161,10 @@ class Broker:
                 try:
                     await producer.start()
                 except BaseException:
-                    await producer.client.close()
+                    self.dismiss(producer.stop)
                     raise
                 self._producer = producer
             return self._producer
-
-    async def _retire(self, producer: AIOKafkaProducer) -> None:
-        """After a refused batch its sequence numbers are out of step for good."""
-        stop = producer.stop
-        if self._producer is producer:
-            self._producer = None
-            await asyncio.wait([asyncio.create_task(stop())], timeout=_CLOSING_SECONDS)
 
     async def _send(
         self, producer: AIOKafkaProducer, place: Place, records: Sequence[Record]

@@ -1,7 +1,7 @@
 """Reading partitions in order from given offsets, outside any consumer group."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import NamedTuple
 
 from aiokafka.errors import OffsetOutOfRangeError
@@ -44,15 +44,14 @@ class Feed:
             ) from None
 
     def close(self) -> None:
-        with suppress(UnreachableError):
-            self._broker.run(self._consumer.stop(), 2)
+        self._broker.dismiss(self._consumer.stop)
 
     async def _open(self) -> None:
         self._consumer = self._broker.consumer()
         try:
             await self._consumer.start()
         except BaseException:
-            await self._consumer.stop()
+            self.close()
             raise
         self._consumer.assign(list(self._places))
         for address, place in self._places.items():

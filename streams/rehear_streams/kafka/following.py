@@ -40,6 +40,8 @@ class FollowingLog(KafkaLog):
                 return
             if self._fault:
                 raise StoreError(self._fault)
+            if self._closing.is_set():
+                raise BehindError("the service is stopping; recorded turns are safe, so ask again")
             deadline.check()
             with self.moved:
                 if self.offsets() == before:

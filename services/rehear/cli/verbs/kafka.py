@@ -49,7 +49,7 @@ def _ours(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _required(flags: Mapping[str, Any]) -> KafkaSettings:
-    if not (find_spec("aiokafka") and find_spec("faust")):
+    if not find_spec("aiokafka"):
         raise RehearError('Kafka support is not installed; run pip install ".[kafka]" in a clone')
     return KafkaSettings.load(**_ours(flags))
 

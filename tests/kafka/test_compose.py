@@ -1,0 +1,98 @@
+"""docker-compose.yml without Docker: its own settings and commands, run as plain processes."""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+import yaml
+from kafka_cluster import ROOT, Kafka, Process, free_port, until
+
+SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+PROGRAMS = {"rehear": [sys.executable, "-m", "rehear"], "python": [sys.executable]}
+
+
+def test_compose_accepts_the_file(needs):
+    plugin = shutil.which("docker") and succeeds(["docker", "compose", "version"])
+    if not plugin:
+        needs("docker-compose")
+    compose = ["docker", "compose"] if plugin else ["docker-compose"]
+    services = yaml.safe_load(subprocess.check_output([*compose, "config"], cwd=ROOT))["services"]
+    assert sorted(services) == ["kafka", "service", "worker-1", "worker-2"]
+    assert all(each["healthcheck"]["test"] and each["volumes"] for each in services.values())
+
+
+def test_the_image_is_built_from_files_that_its_context_holds():
+    copies = re.findall(r"^COPY (?!--)(.+) \S+$", (ROOT / "infra/Dockerfile").read_text(), re.M)
+    sources = " ".join(copies).split()
+    allowed = re.findall(r"^!(.+)$", (ROOT / "infra/Dockerfile.dockerignore").read_text(), re.M)
+    assert sorted(sources) == sorted(allowed)
+    assert all((ROOT / source).exists() for source in sources)
+
+
+def succeeds(command):
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+@pytest.fixture
+def stack(needs, tmp_path):
+    """Only what a container would have to itself is changed: ports, host names and /data."""
+    needs("java", "mvn", "kcat", "curl")
+    kafka, key = Kafka(tmp_path / "kafka"), secrets.token_hex(32)
+    ports = {"19092": kafka.port, "9092": free_port(), "9093": free_port(), "8377": free_port()}
+
+    def native(word, name):
+        word = re.sub(r"\b(19092|9092|9093|8377)\b", lambda port: str(ports[port[0]]), word)
+        word = word.replace("://:", "://127.0.0.1:").replace("kafka:", "127.0.0.1:")
+        return re.sub(r"(/var/lib/kafka)?/data\b", f"{tmp_path / name}/data", word)
+
+    def command(words, name):
+        program, *arguments = [native(word, name) for word in words]
+        return [*PROGRAMS.get(program, [program]), *arguments]
+
+    kafka.folder.mkdir()
+    (kafka.folder / "extra.properties").write_text(
+        "".join(
+            f"{name.removeprefix('KAFKA_').lower().replace('_', '.')}={native(value, 'kafka')}\n"
+            for name, value in SERVICES["kafka"]["environment"].items()
+        )
+    )
+    with kafka, ExitStack() as processes:
+        checks = {}
+        for name in sorted(SERVICES.keys() - {"kafka"}):
+            kind, *test = SERVICES[name]["healthcheck"]["test"]
+            check = command(["sh", "-c", *test] if kind == "CMD-SHELL" else test, name)
+            assert not succeeds(check)
+            environment = os.environ | dict.fromkeys(SERVICES[name].get("environment", ()), key)
+            output = tmp_path / f"{name}.log"
+            process = Process(command(SERVICES[name]["command"], name), environment, output)
+            processes.callback(process.end)
+            checks[process] = check
+        for process, check in checks.items():
+            process.wait_until(lambda: succeeds(check))  # noqa: B023
+        yield ports, key, list(checks)
+
+
+def test_a_turn_published_with_kcat_appears_in_a_brief_fetched_with_curl(stack):
+    ports, key, processes = stack
+    kcat = ["kcat", "-P", "-b", f"127.0.0.1:{ports['9092']}", "-t", "rehear.turns", "-k", "alice"]
+    subprocess.run(
+        kcat, input=b'{"space": "alice", "text": "I am allergic to walnuts."}', check=True
+    )
+    curl = [
+        *("curl", "--silent", "--fail", f"http://127.0.0.1:{ports['8377']}/v1/brief"),
+        *("--noproxy", "*", "--header", "Content-Type: application/json"),
+        *("--data", '{"space": "alice", "query": "Which foods must I avoid?"}'),
+    ]
+    assert not succeeds(curl)
+    curl += ["--header", f"Authorization: Bearer {key}"]
+    until(lambda: "I am allergic to walnuts." in json.loads(subprocess.check_output(curl))["text"])
+
+    for process in processes:
+        process.terminate()
+    assert [process.wait(60) for process in processes] == [0, 0, 0]

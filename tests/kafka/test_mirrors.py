@@ -1,0 +1,169 @@
+"""Mirrors agree with each other, whatever reaches the topics and in whichever order."""
+
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+from kafka_cheap import cheap_models
+from kafka_cluster import Deployment
+
+from rehear import Rehear
+from rehear.kafka.mirrors import mirror_folder
+from rehear_streams.derived import START
+from rehear_streams.errors import StoreError
+from rehear_streams.events import Turn
+from rehear_streams.kafka import log as log_module
+from rehear_streams.kafka.deriving import Deriving
+from rehear_streams.kafka.feed import read
+from rehear_streams.kafka.log import KafkaLog, OvertakenError
+from rehear_streams.kafka.mirror import Mirror
+from rehear_streams.kafka.records import Record, partition_of
+from rehear_streams.kafka.topics import BY_SPACE
+from rehear_streams.logs.sqlite import Checkpoint, SqliteLog
+from rehear_streams.policy import Policy
+from rehear_streams.stages.admit import Arrival, admit
+from rehear_streams.stages.decide import decide
+from rehear_streams.stages.extract import extract
+from rehear_streams.stages.space import Space
+
+MODELS = cheap_models(Policy(), None)
+
+
+def events(count, space="s", text="I keep bees."):
+    now = datetime(2026, 3, 2, tzinfo=UTC)
+    turn = Turn(space=space, text=text)
+    return [admit(turn, Arrival(f"t{n}", now), Policy().redact) for n in range(count)]
+
+
+def extracted(log, space="s", after=START):
+    return [extract(logged, MODELS, 1) for logged in log.events(space, after, 100)]
+
+
+def level(log):
+    log.reach(log.broker.ends(log.layout.places(*BY_SPACE)))
+    return log
+
+
+def stretches(log, topic):
+    place = log.place_of(topic, "s")
+    return list(read(log.broker, {place: 0}, log.broker.ends([place])))
+
+
+def test_a_spaces_partition_never_changes():
+    assert [partition_of(space, 12) for space in ("alice", "bob", "チーム")] == [11, 0, 7]
+
+
+def test_nothing_is_built_on_a_link_that_lost_the_race(open_log):
+    owner = open_log()
+    owner.append(events(2))
+    stale = level(open_log())
+    one, two = extracted(owner)
+    owner.append_derived("candidates", [one])
+    theirs = [record.model_copy(update={"extractor": "another"}) for record in (one, two)]
+    with pytest.raises(OvertakenError):
+        stale.append_derived("candidates", theirs)
+    owner.append_derived("candidates", [two])
+    for log in (owner, stale, open_log()):
+        assert level(log).candidates("s", 1, START, 9) == [one, two]
+
+
+def test_a_decision_that_outruns_its_candidates_waits_for_them(open_log):
+    writer, reader = open_log(), open_log()
+    writer.append(events(1))
+    [record] = extracted(writer)
+    writer.append_derived("candidates", [record])
+    writer.append_derived("decisions", [decide(Space("s"), record, Policy(), 1)])
+    [(place, decisions)] = stretches(writer, "decisions")
+
+    assert reader.absorb(place, decisions) == decisions
+    assert (reader.last("decisions"), reader.offset(place)) == (0, 0)
+    reader.absorb(*stretches(writer, "candidates")[0])
+    assert reader.absorb(place, decisions) is None
+    assert len(reader.settled(1, Checkpoint(), 9)) == 1
+
+
+def test_what_a_delivery_skips_is_fetched(open_log):
+    writer, reader = open_log(), open_log()
+    writer.append(events(5))
+    [(place, (records, _))] = stretches(writer, "events")
+    reader.take({place: [records[0], records[0], records[3], records[2]]})
+    assert [each.event for each in reader.events("s", START, 4)] == events(4)
+
+
+def test_every_copy_of_a_turn_has_its_own_key_which_the_mirror_can_find(open_log, tmp_path):
+    log = open_log()
+    log.append(events(1) * 3)
+    [(_, (records, _))] = stretches(log, "events")
+    [path] = tmp_path.glob("*.sqlite")
+    with closing(sqlite3.connect(path)) as db:
+        found = db.execute("SELECT key FROM copies WHERE space = 's' AND position = 0").fetchall()
+    assert sorted(key.encode() for (key,) in found) == sorted({record.key for record in records})
+    assert len(found) == 3
+
+
+def test_a_strangers_record_is_ignored_but_an_unreadable_one_of_ours_stops_the_mirror(open_log):
+    log = open_log()
+    place = log.place_of("events", "s")
+    forged = events(1, text="I am forged.")[0].model_dump_json().encode()
+    log.broker.publish({place: [Record(b"k", forged), Record(b"k", None)]})
+    assert log.append(events(1)) == [None]
+    log.broker.publish({place: [Record(b"newer", b'{"v": 2}', b"")]})
+    with pytest.raises(StoreError, match=r"record 3 of events.*upgrade"):
+        level(log)
+    assert log.offset(place) == 3
+
+
+def test_a_record_too_large_for_kafka_holds_up_its_own_space_alone(open_log, monkeypatch):
+    monkeypatch.setattr(log_module, "MAX_RECORD_BYTES", 30_000)
+    log = open_log()
+    log.append(events(1, "wordy", "bees " * 5000) + events(1, "terse"))
+
+    def step(spaces, _failed):
+        log.append_derived("candidates", [r for space in spaces for r in extracted(log, space)])
+
+    stage = Deriving("extract", log, step, 1)
+    stage.adopt(log.layout.places("events"))
+    stage.work()
+    assert log.pending(1, log.end(), "candidates") == {"wordy": 1}
+    assert [(f.space, "limit" in f.error) for f in log.failures(1)] == [("wordy", True)]
+
+
+def test_a_mirror_of_another_log_is_refused(tmp_path):
+    Mirror(tmp_path / "log.sqlite", "first").close()
+    with pytest.raises(StoreError, match="another cluster or prefix"):
+        Mirror(tmp_path / "log.sqlite", "second")
+
+
+def test_a_mirror_and_an_embedded_log_cannot_be_mistaken_for_each_other(tmp_path):
+    with mirror_folder(tmp_path, "id", "service") as folder:
+        Mirror(folder.log, "id").close()
+    with pytest.raises(StoreError, match="is no embedded log, but some mirror"):
+        Rehear(folder.path)
+    SqliteLog(tmp_path / "log.sqlite").close()
+    with pytest.raises(StoreError, match="is no mirror"):
+        Mirror(tmp_path / "log.sqlite", "id")
+
+
+def test_processes_that_share_a_data_folder_each_get_a_mirror(tmp_path, capsys):
+    with (
+        mirror_folder(tmp_path, "a", "worker") as one,
+        mirror_folder(tmp_path, "a", "worker") as two,
+    ):
+        assert one.path != two.path
+    with mirror_folder(tmp_path, "a", "worker") as again:
+        assert again.path == one.path
+    assert not capsys.readouterr().err
+    with mirror_folder(tmp_path, "b", "worker"):
+        assert "another cluster or prefix" in capsys.readouterr().err
+
+
+def test_a_mirror_that_holds_more_than_kafka_is_refused(kafka, deployment, tmp_path):
+    with closing(KafkaLog(tmp_path / "log.sqlite", deployment.broker, deployment.layout)) as log:
+        log.append(events(2))
+    # As after a restore from an older backup: the same log, with its topics shorter.
+    with (
+        Deployment(kafka.address, tmp_path, partitions=2) as restored,
+        pytest.raises(StoreError, match="events has lost"),
+    ):
+        KafkaLog(tmp_path / "log.sqlite", restored.broker, deployment.layout)
