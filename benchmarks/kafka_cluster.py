@@ -41,8 +41,11 @@ def until(condition, seconds=120, pause=0.05):
 
 
 class Kafka:
-    def __init__(self, folder):
+    def __init__(self, folder, compaction_lag=3600):
         self.folder, self.port = Path(folder), free_port()
+        self.folder.mkdir(exist_ok=True)
+        lag = f"log.cleaner.max.compaction.lag.ms={compaction_lag * 1000}\n"
+        (self.folder / "extra.properties").write_text(lag)
         self.address = f"127.0.0.1:{self.port}"
 
     def __enter__(self):

@@ -109,7 +109,7 @@ class Run:
     def lose_the_workers_disks(self):
         for worker in self.workers:
             worker.end()
-        for mirror in self.deployment.folder.glob("data/mirrors/*/worker-*"):
+        for mirror in self.deployment.folder.glob("data/mirrors/*/worker-*/"):
             shutil.rmtree(mirror)
         self.workers = [self.deployment.worker(), self.deployment.worker()]
         for worker in self.workers:

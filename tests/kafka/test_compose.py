@@ -55,7 +55,6 @@ def stack(needs, tmp_path):
         program, *arguments = [native(word, name) for word in words]
         return [*PROGRAMS.get(program, [program]), *arguments]
 
-    kafka.folder.mkdir()
     (kafka.folder / "extra.properties").write_text(
         "".join(
             f"{name.removeprefix('KAFKA_').lower().replace('_', '.')}={native(value, 'kafka')}\n"

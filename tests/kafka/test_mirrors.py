@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 from kafka_cheap import cheap_models
@@ -15,12 +16,15 @@ from rehear_streams.errors import StoreError
 from rehear_streams.events import Turn
 from rehear_streams.kafka import log as log_module
 from rehear_streams.kafka.deriving import Deriving
+from rehear_streams.kafka.duties import Duties
 from rehear_streams.kafka.feed import read
 from rehear_streams.kafka.log import KafkaLog, OvertakenError
 from rehear_streams.kafka.mirror import Mirror
 from rehear_streams.kafka.records import Record, partition_of
-from rehear_streams.kafka.topics import BY_SPACE
+from rehear_streams.kafka.topics import BY_SPACE, NOTES
+from rehear_streams.locks import FairLock
 from rehear_streams.logs.sqlite import Checkpoint, SqliteLog
+from rehear_streams.pipeline import Pipeline
 from rehear_streams.policy import Policy
 from rehear_streams.stages.admit import Arrival, admit
 from rehear_streams.stages.decide import decide
@@ -54,32 +58,37 @@ def test_a_spaces_partition_never_changes():
     assert [partition_of(space, 12) for space in ("alice", "bob", "チーム")] == [11, 0, 7]
 
 
-def test_nothing_is_built_on_a_link_that_lost_the_race(open_log):
+def decided(records):
+    space = Space("s")
+    return [decide(space, record, Policy(), 1) for record in records]
+
+
+def test_nothing_is_built_on_a_decision_that_lost_the_race(open_log):
     owner = open_log()
     owner.append(events(2))
+    owner.append_derived("candidates", extracted(owner))
     stale = level(open_log())
-    one, two = extracted(owner)
-    owner.append_derived("candidates", [one])
-    theirs = [record.model_copy(update={"extractor": "another"}) for record in (one, two)]
+    one, two = decided(extracted(owner))
+    owner.append_derived("decisions", [one])
+    theirs = [record.model_copy(update={"policy": "another"}) for record in (one, two)]
     with pytest.raises(OvertakenError):
-        stale.append_derived("candidates", theirs)
-    owner.append_derived("candidates", [two])
+        stale.append_derived("decisions", theirs)
+    owner.append_derived("decisions", [two])
     for log in (owner, stale, open_log()):
-        assert level(log).candidates("s", 1, START, 9) == [one, two]
+        assert [each.decided for each in level(log).settled_in("s", 1, START, 9)] == [one, two]
 
 
-def test_a_decision_that_outruns_its_candidates_waits_for_them(open_log):
+def test_a_record_that_outruns_its_source_waits_for_it(open_log):
     writer, reader = open_log(), open_log()
     writer.append(events(1))
-    [record] = extracted(writer)
-    writer.append_derived("candidates", [record])
-    writer.append_derived("decisions", [decide(Space("s"), record, Policy(), 1)])
-    [(place, decisions)] = stretches(writer, "decisions")
+    writer.append_derived("candidates", extracted(writer))
+    writer.append_derived("decisions", decided(extracted(writer)))
+    [said], [found], [judged] = (stretches(writer, topic) for topic in BY_SPACE[:3])
+    reader.reach(reader.broker.ends([NOTES]))
 
-    assert reader.absorb(place, decisions) == decisions
-    assert (reader.last("decisions"), reader.offset(place)) == (0, 0)
-    reader.absorb(*stretches(writer, "candidates")[0])
-    assert reader.absorb(place, decisions) is None
+    assert (reader.absorb(*judged), reader.absorb(*found)) == (judged[1], found[1])
+    assert (reader.last("decisions"), reader.offset(judged[0])) == (0, 0)
+    assert [reader.absorb(*each) for each in (said, found, judged)] == [None] * 3
     assert len(reader.settled(1, Checkpoint(), 9)) == 1
 
 
@@ -114,15 +123,14 @@ def test_a_strangers_record_is_ignored_but_an_unreadable_one_of_ours_stops_the_m
     assert log.offset(place) == 3
 
 
-def test_a_record_too_large_for_kafka_holds_up_its_own_space_alone(open_log, monkeypatch):
+def test_a_record_too_large_for_kafka_holds_up_its_own_space_alone(open_log, monkeypatch, tmp_path):
     monkeypatch.setattr(log_module, "MAX_RECORD_BYTES", 30_000)
     log = open_log()
     log.append(events(1, "wordy", "bees " * 5000) + events(1, "terse"))
 
-    def step(spaces, _failed):
-        log.append_derived("candidates", [r for space in spaces for r in extracted(log, space)])
-
-    stage = Deriving("extract", log, step, 1)
+    pipeline = Pipeline(log, FairLock(tmp_path / "stages"), MODELS, Policy(), 1)
+    live = SimpleNamespace(number=1, pipeline=pipeline)
+    stage = Deriving("extract", Duties(log, lambda: live, "test"))
     stage.adopt(log.layout.places("events"))
     stage.work()
     assert log.pending(1, log.end(), "candidates") == {"wordy": 1}

@@ -121,3 +121,27 @@ def test_faults_lose_nothing_and_change_nothing(needs, tmp_path):
         report = fault_run(own, tmp_path, turns=1400, faults=faults)
     assert report["problems"] == {}
     assert report["acknowledged"] >= 1400
+
+
+def test_a_promotion_reaches_other_instances_and_the_workers(running, services, space):
+    strict = {"capture": {"min_score": 1}, "redact": {"emails": True}}
+    services[0].call("record", **turn(space))
+    generation = services[0].call("replay", policy=strict)["generation"]
+    services[0].call("promote", generation=generation)
+    try:
+        assert services[1].call("memories", space=space) == []
+        running.publish([{"space": space, "id": "mail", "text": "I use kim@example.com."}])
+        services[1].call("sync", timeout=60)
+        found = services[1].call("sql", query="SELECT text FROM turns WHERE id = 'mail'")
+        assert found == [{"text": "I use [redacted]."}]
+    finally:
+        services[1].call("rollback")
+    assert services[0].call("memories", space=space)[0]["text"] == "I keep bees."
+
+
+def test_a_worker_cannot_bring_another_policy(running, services, space, tmp_path):
+    services[0].call("record", **turn(space))
+    (tmp_path / "policy.toml").write_text("[capture]\nmin_score = 0.123\n")
+    worker = running.worker("--policy", str(tmp_path / "policy.toml"))
+    assert worker.wait(120) == 1
+    assert "decided under another one" in worker.said()

@@ -81,7 +81,7 @@ def test_a_redelivered_turn_gets_the_same_id_and_time(deployment, open_log):
     places = deployment.layout.places("turns")
     for _ in range(2):
         # Neither trims, as if each died just after publishing.
-        stage = Admitting(deployment.broker, deployment.layout, Policy().redact)
+        stage = Admitting(deployment.broker, deployment.layout, lambda: Policy().redact)
         stage.adopt(places)
         stage.take({places[0]: on_topic(deployment, "turns")})
     log = open_log()

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TypeVar
 
-from rehear_streams.derived import START, Link
+from rehear_streams.derived import START, Decided, Link
+from rehear_streams.diagnostics import logger
 from rehear_streams.events import BriefServed
 from rehear_streams.fields import Frozen
 from rehear_streams.kafka.log import KafkaLog, OvertakenError
 from rehear_streams.kafka.topics import BY_SPACE
+from rehear_streams.logs.register import Register
 from rehear_streams.logs.sqlite import Checkpoint, SqliteLog
-from rehear_streams.stages.extract import Logged
+from rehear_streams.stages.logged import Logged
 
 _BATCH = 500
 
@@ -27,23 +29,52 @@ class Migrated(Frozen):
     briefs: int
 
 
-def migrate(source: SqliteLog, target: KafkaLog, generation: int) -> Migrated:
-    spaces = [space for space, *_ in source.turn_counts()]
-    if embedder := source.embedder():
-        target.insist_on(embedder)
-    target.reach(target.broker.ends(target.layout.places(*BY_SPACE)))
-    events = conflicts = 0
+def migrate(source: SqliteLog, target: KafkaLog) -> Migrated:
+    """Of the source's generations, only the live one goes."""
+    target.reach(target.broker.ends(target.layout.places(*BY_SPACE, "notes")))
+    old = Register(source).live()
+    new = _adopt_rules(source, target, old)
+    spaces, events, conflicts = list(source.heads()), 0, 0
     for space in spaces:
+        shared = target.head("events", space) != START
         for batch in _batches(source, space):
-            new = [logged for logged in batch if not target.has(logged.event)]
-            repeats = target.append(logged.event for logged in new)
-            events += len(new)
-            conflicts += sum(bool(r and not e.repeat) for r, e in zip(repeats, new, strict=True))
+            lacking = [logged for logged in batch if not target.has(logged.event)]
+            # An old erasure of the whole space must not destroy what Kafka has under that name.
+            sent = [e for e in lacking if not (shared and getattr(e.event, "everything", False))]
+            repeats = target.append(logged.event for logged in sent)
+            events += len(sent)
+            conflicts += sum(bool(r and not e.repeat) for r, e in zip(repeats, sent, strict=True))
+            conflicts += len(lacking) - len(sent)
         # What a running worker has derived first stands, and the rest is left to the workers.
         with suppress(OvertakenError):
-            _copy_derived(source, target, space, generation)
+            if new:
+                _copy_derived(source, target, space, old, new)
     briefs = _copy_briefs(source, target)
     return Migrated(spaces=len(spaces), events=events, conflicts=conflicts, briefs=briefs)
+
+
+def _adopt_rules(source: SqliteLog, target: KafkaLog, old: int) -> int | None:
+    """Kafka's generation under the same rules. None if its history has others, which stand."""
+    register, embedder = Register(target), source.embedder(old)
+    rules = Register(source).rules(old).model_copy(update={"candidates": None})
+    if not register.all():
+        register.found(rules)
+
+    def is_alike(number: int) -> bool:
+        theirs, their_embedder = register.rules(number), target.embedder(number)
+        same_vectors = not (embedder and their_embedder) or embedder == their_embedder
+        return (theirs.policy, theirs.extractor) == (rules.policy, rules.extractor) and same_vectors
+
+    if not is_alike(register.live()):
+        if target.end():
+            logger.warning("Kafka's log has other rules or models, so workers will decide afresh")
+            return None
+        number = register.add(rules)
+        register.mark_built(number)
+        register.promote(number)
+    if embedder:
+        target.insist_on(embedder, register.live())
+    return register.live()
 
 
 def _batches(log: SqliteLog, space: str) -> Iterator[list[Logged]]:
@@ -53,34 +84,33 @@ def _batches(log: SqliteLog, space: str) -> Iterator[list[Logged]]:
         after = batch[-1].position
 
 
-def _copy_derived(source: SqliteLog, target: KafkaLog, space: str, generation: int) -> None:
+def _copy_derived(source: SqliteLog, target: KafkaLog, space: str, old: int, new: int) -> None:
     """So that no model runs again, and no decision changes. It holds while both histories agree."""
     moved = _same_history(source, target, space)
 
-    def renumbered(records: Sequence[_LinkT]) -> list[_LinkT]:
+    def renumbered(records: Sequence[_LinkT], generation: int) -> list[_LinkT]:
+        names = [n for n in ("position", "previous", "epoch") if hasattr(records[0], n)]
         return [
-            r.model_copy(update={"position": moved[r.position], "previous": moved[r.previous]})
-            for r in records
-            if r.position in moved
+            r.model_copy(
+                update={"generation": generation} | {n: moved[getattr(r, n)] for n in names}
+            )
+            for r in takewhile(lambda r: all(getattr(r, n) in moved for n in names), records)
         ]
 
+    def decisions_past(position: int) -> list[Decided]:
+        return [each.decided for each in target.settled_in(space, new, position, _BATCH)]
+
     after = START
-    while batch := source.settled_in(space, generation, after, _BATCH):
-        extracted = renumbered([settled.extracted for settled in batch])
-        decided = renumbered([settled.decided for settled in batch])
+    while batch := source.settled_in(space, old, after, _BATCH):
+        extracted = renumbered([settled.extracted for settled in batch], target.source(new))
+        decided = renumbered([settled.decided for settled in batch], new)
         target.append_derived("candidates", extracted)
-        ours = _agreed(extracted, lambda past: target.candidates(space, generation, past, _BATCH))
-        theirs = _agreed(
-            decided,
-            lambda past: [s.decided for s in target.settled_in(space, generation, past, _BATCH)],
-        )
-        if (
-            theirs < len(decided)
-            and target.head("decisions", space, generation) > decided[theirs].previous
-        ):
+        ours = _agreed(extracted, lambda past: target.candidates(space, new, past, _BATCH))
+        done = _agreed(decided, decisions_past)
+        if done < len(decided) and decisions_past(decided[done].previous):
             return
         target.append_derived("decisions", decided[:ours])
-        if ours < len(batch):
+        if min(ours, len(decided)) < len(batch):
             return
         after = batch[-1].decided.position
 
@@ -111,7 +141,11 @@ def _copy_briefs(source: SqliteLog, target: KafkaLog) -> int:
     known = {brief.id for batch in _briefs(target) for brief in batch}
     copied = 0
     for batch in _briefs(source):
-        new = [brief for brief in batch if brief.id not in known]
+        new = [
+            brief.model_copy(update={"epoch": target.revisions.epoch(brief.space)})
+            for brief in batch
+            if brief.id not in known
+        ]
         target.append_briefs(new)
         copied += len(new)
     return copied

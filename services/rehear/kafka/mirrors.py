@@ -1,5 +1,8 @@
 """Where a process keeps its mirror: DATA/mirrors/LOG/ROLE-N, apart from any embedded log."""
 
+import re
+import shutil
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -10,6 +13,8 @@ from filelock import FileLock, Timeout
 from rehear.folder import Folder
 from rehear_streams.diagnostics import logger
 from rehear_streams.errors import StoreError
+
+_SLOT = re.compile(r"(service|worker)-[0-9]+")
 
 
 @contextmanager
@@ -27,14 +32,45 @@ def mirror_folder(data: Path, log_id: str, role: str) -> Iterator[Folder]:
     for other in others:
         logger.warning("a mirror of another cluster or prefix is left unused", folder=str(other))
     for number in count(1):
-        folder = Folder(mirrors / log_id / f"{role}-{number}")
-        lock = FileLock(folder.path / "owner.lock", thread_local=False)
+        path = mirrors / log_id / f"{role}-{number}"
+        lock = _lock(path)
         try:
             lock.acquire(blocking=False)
         except Timeout:
             continue
         try:
-            yield folder
+            yield Folder(path)
         finally:
             lock.release()
         return
+
+
+def instance_name(folder: Path) -> str:
+    """Kept in the folder, since a container's host name changes while its volume stays."""
+    file = folder / "instance"
+    if not (file.exists() and (name := file.read_text(encoding="utf-8"))):
+        name = f"{socket.gethostname()}:{folder}"
+        file.write_text(name, encoding="utf-8")
+    return name
+
+
+def remove_if_abandoned(instance: str, beside: Path) -> bool:
+    """Whether that instance's folder was in `beside`, no process held it, and it is gone now."""
+    host, _, path = instance.partition(":")
+    folder = beside / Path(path).name
+    if Path(path) != folder or not _SLOT.fullmatch(folder.name):
+        return False
+    try:
+        with _lock(folder).acquire(blocking=False):
+            if not folder.exists():
+                return host == socket.gethostname()
+            if instance_name(folder) != instance:
+                return False
+            shutil.rmtree(folder)
+    except Timeout:
+        return False
+    return True
+
+
+def _lock(folder: Path) -> FileLock:
+    return FileLock(folder.with_suffix(".lock"), thread_local=False)

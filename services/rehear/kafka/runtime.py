@@ -3,9 +3,10 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from rehear.generations import Generation
+from rehear.kafka.erasing import Erasing
 from rehear.reports import StoreState
 from rehear.runtime import Appended, foreign_token
 from rehear_streams.errors import BehindError, ModelError, RehearError
@@ -13,9 +14,11 @@ from rehear_streams.events import Event
 from rehear_streams.failure import Failure
 from rehear_streams.kafka.broker import UnreachableError
 from rehear_streams.kafka.following import FollowingLog
-from rehear_streams.kafka.records import Place
+from rehear_streams.kafka.log import OvertakenError
+from rehear_streams.kafka.records import Place, Topic
 from rehear_streams.kafka.topics import BY_SPACE
 from rehear_streams.locks import Deadline
+from rehear_streams.logs.register import Register
 from rehear_streams.logs.revisions import Revision
 
 _ASKING_SECONDS = 2
@@ -29,10 +32,9 @@ class KafkaRuntime:
     That holds whichever instance took the write, so a token need only name the log.
     """
 
-    instance = "service"
-
-    def __init__(self, log: FollowingLog, generation: int, resources: ExitStack) -> None:
-        self._log, self._generation, self._resources = log, generation, resources
+    def __init__(self, log: FollowingLog, erasing: Erasing, resources: ExitStack) -> None:
+        self._log, self._erasing, self._resources = log, erasing, resources
+        self._register, self.instance = Register(log), erasing.instance
 
     def append(self, events: Sequence[Event]) -> Appended:
         return Appended(f"{self._log.layout.id}.0", self._log.append(events))
@@ -53,15 +55,15 @@ class KafkaRuntime:
             "mirror": sum(max(0, end - log.offset(place)) for place, end in ends.items()),
         }
 
-    def verify(self, _erasure: Revision, /) -> list[StoreState]:
-        return [StoreState(store="topics", instance="kafka", state="pending")]
+    def verify(self, erasure: Revision, /) -> list[StoreState]:
+        return self._erasing.verify(erasure)
 
     def close(self) -> None:
         self._resources.close()
 
     def settle(
         self,
-        _generation: Generation,
+        generation: Generation,
         /,
         space: str | None,
         deadline: Deadline,
@@ -71,17 +73,33 @@ class KafkaRuntime:
         log = self._log
         if after and not re.fullmatch(rf"{log.layout.id}\.[0-9]{{1,18}}", after):
             raise foreign_token()
-        if space:
-            log.reach(
-                self._ask(log.broker.ends, [log.place_of("events", space)], deadline), deadline
-            )
-            self._decided([space], [], deadline, progress)
-            return
-        stale = log.failures(self._generation)
-        self._admitted(deadline)
-        places = log.layout.places("events", "briefs")
-        log.reach(self._ask(log.broker.ends, places, deadline, patient=True), deadline)
-        self._decided(log.pending(self._generation, log.end()), stale, deadline, progress)
+        live = generation.number == self._register.live()
+        stale = [] if space else log.failures(generation.number)
+        if live and not space:
+            self._admitted(deadline)
+        topics: tuple[Topic, ...] = ("events",) if live else ("events", "candidates", "decisions")
+        places = (
+            [log.place_of(t, space) for t in topics]
+            if space
+            else log.layout.places(*topics, "briefs")
+        )
+        log.reach(self._ask(log.broker.ends, places, deadline, patient=not space), deadline)
+        spaces = [space] if space else log.pending(generation.number, log.end())
+        targets = {name: log.head("events", name) for name in spaces}
+        if not (live and self._decided(generation.number, targets, stale, deadline, progress)):
+            self._decide_here(generation, targets, deadline, progress)
+
+    def _decide_here(
+        self,
+        generation: Generation,
+        targets: dict[str, int],
+        deadline: Deadline,
+        progress: Callable[[], None],
+    ) -> None:
+        """Workers run only the live generation. Another is heard by the instance that asks."""
+        while True:
+            with suppress(OvertakenError):
+                return generation.pipeline.drain(targets, deadline, progress)
 
     def _admitted(self, deadline: Deadline) -> None:
         """Admit trims `turns` behind itself, so a partition's start is how far it has come."""
@@ -96,14 +114,17 @@ class KafkaRuntime:
 
     def _decided(
         self,
-        spaces: Iterable[str],
+        generation: int,
+        targets: dict[str, int],
         stale: list[Failure],
         deadline: Deadline,
         progress: Callable[[], None],
-    ) -> None:
-        """A failure ends the wait for its own space, unless it is one of the `stale`."""
-        log, generation = self._log, self._generation
-        waiting = [(space, log.head("events", space)) for space in spaces]
+    ) -> bool:
+        """Wait for the workers. False if a promotion has turned them to another generation.
+
+        A failure ends the wait for its own space, unless it is one of the `stale`.
+        """
+        log, waiting = self._log, list(targets.items())
         failed: list[Failure] = []
         quiet = Deadline(_PROGRESS_SECONDS)
 
@@ -120,11 +141,12 @@ class KafkaRuntime:
             if waiting and not quiet.left:
                 progress()
                 quiet = Deadline(_PROGRESS_SECONDS)
-            return not waiting
+            return not waiting or self._register.live() != generation
 
         log.wait(done, deadline)
         if failed:
             raise _as_error(failed[0])
+        return not waiting
 
     @staticmethod
     def _ask(

@@ -5,23 +5,37 @@ from contextlib import ExitStack, closing, contextmanager
 
 from rehear.engine import Engine
 from rehear.folder import Folder
+from rehear.kafka.erasing import Erasing
+from rehear.kafka.generations import ServedGenerations, SharedGenerations
 from rehear.kafka.migration import Migrated, migrate
-from rehear.kafka.mirrors import mirror_folder
+from rehear.kafka.mirrors import instance_name, mirror_folder
 from rehear.kafka.runtime import KafkaRuntime
 from rehear.settings import Settings
-from rehear.wiring import generations_of
 from rehear_streams import diagnostics
-from rehear_streams.derived import FIRST_GENERATION
-from rehear_streams.errors import StoreError
+from rehear_streams.errors import NotFoundError, StoreError
+from rehear_streams.kafka import instances
 from rehear_streams.kafka.broker import Broker
+from rehear_streams.kafka.chores import Chore
 from rehear_streams.kafka.dead_letters import DeadLetters
+from rehear_streams.kafka.duties import Duties
 from rehear_streams.kafka.following import FollowingLog
+from rehear_streams.kafka.instances import Reporter
 from rehear_streams.kafka.log import KafkaLog
 from rehear_streams.kafka.settings import KafkaSettings
 from rehear_streams.kafka.topics import prepare
 from rehear_streams.logs.sqlite import SqliteLog
+from rehear_streams.policy import Policy
 
-__all__ = ["KafkaSettings", "dead_letters_of", "migrate_folder", "on_kafka", "run_worker"]
+__all__ = [
+    "KafkaSettings",
+    "dead_letters_of",
+    "migrate_folder",
+    "on_kafka",
+    "retire_instance",
+    "run_worker",
+]
+
+_TENDING_SECONDS = 0.5
 
 
 def on_kafka(settings: Settings, kafka: KafkaSettings) -> Engine:
@@ -32,8 +46,12 @@ def on_kafka(settings: Settings, kafka: KafkaSettings) -> Engine:
         layout = prepare(broker)
         folder = opening.enter_context(mirror_folder(settings.data, layout.id, "service"))
         log = opening.enter_context(closing(FollowingLog(folder.log, broker, layout)))
-        generations = generations_of(log, folder, settings)
-        runtime = KafkaRuntime(log, FIRST_GENERATION, opening.pop_all())
+        erasing = Erasing(log, folder.path)
+        log.start()
+        generations = ServedGenerations(log, folder, settings)
+        generations.start_under(_policy(settings))
+        opening.enter_context(closing(Chore("erasing", erasing.tend, _TENDING_SECONDS)))
+        runtime = KafkaRuntime(log, erasing, opening.pop_all())
     return Engine(log, runtime, generations, settings.timeout)
 
 
@@ -48,8 +66,14 @@ def run_worker(
 
     diagnostics.set_level(settings.log_level)
     with _log(settings, kafka, "worker") as (log, folder):
-        live = generations_of(log, folder, settings).live()
-        work(log, folder.path, stages, live.models, live.policy, live.number, joined)
+        generations = SharedGenerations(log, folder, settings)
+        generations.start_under(_policy(settings))
+        if "extract" in stages:
+            # A worker without the right model must not take partitions from one that has it.
+            generations.live().embedder.embed("warm")
+        with closing(generations):
+            duties = Duties(log, generations.live, instance_name(folder.path))
+            work(duties, folder.path, stages, joined)
 
 
 def migrate_folder(settings: Settings, kafka: KafkaSettings) -> Migrated:
@@ -57,15 +81,28 @@ def migrate_folder(settings: Settings, kafka: KafkaSettings) -> Migrated:
         raise StoreError(f"{settings.data} holds no embedded log; name its folder with --data")
     with (
         closing(SqliteLog(Folder(settings.data).log)) as source,
-        _log(settings, kafka, "service") as (target, _),
+        _log(settings, kafka, "service") as (target, folder),
     ):
-        return migrate(source, target, FIRST_GENERATION)
+        Reporter(target, instance_name(folder.path)).hold(range(target.layout.partitions))
+        return migrate(source, target)
 
 
 @contextmanager
 def dead_letters_of(kafka: KafkaSettings) -> Iterator[DeadLetters]:
     with closing(Broker(kafka)) as broker:
         yield DeadLetters(broker, prepare(broker))
+
+
+def retire_instance(kafka: KafkaSettings, instance: str) -> None:
+    with closing(Broker(kafka)) as broker:
+        prepare(broker)
+        if instance not in [report.instance for report in instances.reports(broker)]:
+            raise NotFoundError("instance: there is none by that name; copy it from a receipt")
+        instances.forget(broker, instance)
+
+
+def _policy(settings: Settings) -> Policy | None:
+    return Policy.load(settings.policy) if settings.policy else None
 
 
 @contextmanager

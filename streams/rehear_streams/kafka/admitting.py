@@ -1,6 +1,8 @@
 """The admit stage on Kafka: each record of `turns` becomes an event or a dead letter."""
 
-from collections.abc import Collection, Mapping, Sequence
+import json
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import UTC, datetime
 
 from aiokafka.errors import OffsetOutOfRangeError
@@ -11,8 +13,8 @@ from rehear_streams.events import Event
 from rehear_streams.kafka.broker import Broker
 from rehear_streams.kafka.dead_letters import letter, turn_in
 from rehear_streams.kafka.feed import GoneError, read
-from rehear_streams.kafka.log import by_space, unbroken
-from rehear_streams.kafka.records import Place, Record, Topic, digest
+from rehear_streams.kafka.log import new_key, unbroken
+from rehear_streams.kafka.records import Place, Record, Topic, digest, partition_of
 from rehear_streams.kafka.topics import DEAD_LETTERS, Layout
 from rehear_streams.locks import Deadline
 from rehear_streams.policy.redact import Redact
@@ -26,7 +28,7 @@ class Admitting:
 
     source: Topic = "turns"
 
-    def __init__(self, broker: Broker, layout: Layout, redact: Redact) -> None:
+    def __init__(self, broker: Broker, layout: Layout, redact: Callable[[], Redact]) -> None:
         self._broker, self._layout, self._redact = broker, layout, redact
         self._next: dict[Place, int] = {}
         self._untrimmed: dict[Place, int] = {}
@@ -61,18 +63,20 @@ class Admitting:
         return False
 
     def _admit(self, runs: Mapping[Place, Sequence[Record]], ends: Mapping[Place, int]) -> None:
-        events: list[Event] = []
+        if not ends:
+            return
+        redact = self._redact()
+        outgoing: dict[Place, list[Record]] = defaultdict(list)
         letters: list[Record] = []
         for place, records in runs.items():
             for record in records:
                 arrival = _arrival(place, record)
                 try:
-                    if event := admit(turn_in(record.value), arrival, self._redact):
-                        events.append(event)
+                    if event := admit(turn_in(record.value), arrival, redact):
+                        self._add(event, place, record, outgoing)
                 except Exception as error:
-                    dead = letter(place, record, arrival, describe(error), self._redact)
+                    dead = letter(place, record, arrival, describe(error), redact)
                     letters.append(dead.record())
-        outgoing = by_space("events", events, self._layout)
         if letters:
             logger.warning("records became dead letters", count=len(letters))
             outgoing[DEAD_LETTERS] = letters
@@ -81,6 +85,13 @@ class Admitting:
             self._broker.publish(outgoing)
         self._next |= ends
         self._untrimmed |= ends
+
+    def _add(self, event: Event, place: Place, turn: Record, to: dict[Place, list[Record]]) -> None:
+        # By this an erasure of the whole space knows the turns that were waiting when it came.
+        label = json.dumps({"from": [place.partition, turn.offset]}).encode()
+        partition = partition_of(event.space, self._layout.partitions)
+        body = event.model_dump_json().encode()
+        to[Place("events", partition)].append(Record(new_key(), body, label))
 
 
 def _arrival(place: Place, record: Record) -> Arrival:

@@ -73,7 +73,7 @@ class Broker:
                 async with asyncio.TaskGroup() as group:
                     sends = [group.create_task(self._send(producer, *to)) for to in records.items()]
             except BaseException as error:
-                # Once a batch is refused or given up, its sequence numbers are out of step for good.
+                # After a refused or abandoned batch, its sequence numbers stay out of step.
                 if self._producer is producer:
                     self._producer = None
                     self.dismiss(stop)

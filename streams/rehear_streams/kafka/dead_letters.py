@@ -9,7 +9,7 @@ from rehear_streams.errors import InvalidInputError, NotFoundError
 from rehear_streams.events import Turn
 from rehear_streams.fields import Frozen
 from rehear_streams.kafka.broker import Broker
-from rehear_streams.kafka.feed import read
+from rehear_streams.kafka.feed import standing
 from rehear_streams.kafka.records import MAX_TURN_BYTES, Place, Record, partition_of
 from rehear_streams.kafka.topics import DEAD_LETTERS, Layout
 from rehear_streams.language.secrets import redacted, redacted_json
@@ -101,15 +101,8 @@ class DeadLetters:
 
     def standing(self) -> dict[str, DeadLetter]:
         """By id, oldest first."""
-        broker, letters = self._broker, {}
-        for _, stretch in read(broker, broker.starts([DEAD_LETTERS]), broker.ends([DEAD_LETTERS])):
-            for record in stretch.records:
-                if record.value and record.label is not None:
-                    found = DeadLetter.model_validate_json(record.value)
-                    letters[found.id] = found
-                elif record.key and record.value is None:
-                    letters.pop(record.key.decode(errors="replace"), None)
-        return letters
+        letters = map(DeadLetter.model_validate_json, standing(self._broker, DEAD_LETTERS).values())
+        return {dead.id: dead for dead in letters}
 
     def find(self, letter_id: str) -> DeadLetter:
         if found := self.standing().get(letter_id):

@@ -92,6 +92,18 @@ def read(
                 raise stalled(broker)
 
 
+def standing(broker: Broker, place: Place) -> dict[bytes, bytes]:
+    """Each key's last value, oldest first, as compaction would leave them."""
+    values: dict[bytes, bytes] = {}
+    for _, stretch in read(broker, broker.starts([place]), broker.ends([place])):
+        for record in stretch.records:
+            if record.key and record.value is None:
+                values.pop(record.key, None)
+            elif record.key and record.value and record.label is not None:
+                values[record.key] = record.value
+    return values
+
+
 def stalled(broker: Broker) -> UnreachableError:
     return UnreachableError(
         f"Kafka at {broker.settings.servers} stopped sending; check that it runs"

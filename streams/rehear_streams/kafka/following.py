@@ -27,6 +27,8 @@ class FollowingLog(KafkaLog):
         self._fault: str | None = None
         self._closing = threading.Event()
         self._follower = threading.Thread(target=self._follow, name="follower", daemon=True)
+
+    def start(self) -> None:
         self._follower.start()
 
     def ready(self) -> bool:
@@ -47,13 +49,23 @@ class FollowingLog(KafkaLog):
                 if self.offsets() == before:
                     self.moved.wait(min(deadline.left, _LOOK_SECONDS))
 
-    def reach(self, ends: Mapping[Place, int], deadline: Deadline | None = None) -> None:
-        self.wait(lambda: not self.short_of(ends), deadline or Deadline(PATIENCE))
-
     def close(self) -> None:
         self._closing.set()
-        self._follower.join()
+        if self._follower.is_alive():
+            self._follower.join()
         super().close()
+
+    def take(self, delivered: Mapping[Place, Sequence[Record]]) -> None:
+        self.reach({place: records[-1].offset + 1 for place, records in delivered.items()})
+
+    def _reach(self, ends: Mapping[Place, int], deadline: Deadline | None) -> None:
+        while self.short_of(ends):
+            before = self.offsets()
+            try:
+                self.wait(lambda: not self.short_of(ends), deadline or Deadline(PATIENCE))
+            except BehindError:
+                if deadline or self.offsets() == before:
+                    raise
 
     def _take_own(self, sent: Mapping[Place, Sequence[Record]]) -> None:
         # The write is durable. A mirror that is far behind only cannot say whether it repeats.

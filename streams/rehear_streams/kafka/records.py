@@ -8,7 +8,15 @@ from rehear_streams.failure import Failure
 from rehear_streams.fields import Frozen
 
 Topic = Literal[
-    "turns", "events", "candidates", "decisions", "briefs", "notes", "failures", "dead-letters"
+    "turns",
+    "events",
+    "candidates",
+    "decisions",
+    "briefs",
+    "notes",
+    "failures",
+    "instances",
+    "dead-letters",
 ]
 
 HEADER = "rehear"
@@ -46,15 +54,14 @@ class Label(NamedTuple):
     space: str
     generation: int
     position: int
-    follows: str | None
-    """The key of its predecessor. Two workers may both write a position, but never one key."""
+    epoch: int
+    notes: int
+    """How far its writer had read the notes, where generations are defined."""
+    follows: str | None = None
+    """The key of the decision before. Two workers may both write a position, but never one key."""
 
     def encoded(self) -> bytes:
         return json.dumps(self._asdict(), separators=(",", ":")).encode()
-
-    @classmethod
-    def decoded(cls, header: bytes) -> "Label":
-        return cls(**json.loads(header))
 
 
 class Note(Frozen):
@@ -64,6 +71,7 @@ class Note(Frozen):
 
 class Setback(Frozen):
     position: int
+    epoch: int
     failure: Failure
 
 

@@ -24,8 +24,8 @@ from rehear_streams.locks import Deadline
 DEFAULT_PARTITIONS = 12
 BY_SPACE: tuple[Topic, ...] = ("events", "candidates", "decisions", "briefs")
 NOTES, FAILURES, DEAD_LETTERS = Place("notes", 0), Place("failures", 0), Place("dead-letters", 0)
+INSTANCES = Place("instances", 0)
 
-_HOUR = 3_600_000
 _SIZE = "max.message.bytes"
 _INBOX: dict[str, Any] = {
     # Admit trims it. Trimmed by age, it would lose turns whenever the workers were down for long.
@@ -40,9 +40,11 @@ _INBOX: dict[str, Any] = {
 }
 # Keys are unique to an append, so compaction removes only what a tombstone names.
 _KEPT: dict[str, Any] = {"cleanup.policy": "compact", _SIZE: MAX_RECORD_BYTES}
-# An open segment is never cleaned. These bound how long removed text stays on the broker's disk.
-_INBOX_ADVICE = {"segment.ms": _HOUR}
-_KEPT_ADVICE = {"segment.ms": 24 * _HOUR, "max.compaction.lag.ms": 24 * _HOUR}
+_LAG_MILLISECONDS = 3_600_000
+_BROKER_DEFAULTS = {
+    "log.cleaner.max.compaction.lag.ms": _LAG_MILLISECONDS,
+    "log.retention.check.interval.ms": 300_000,
+}
 
 
 class Layout(NamedTuple):
@@ -76,6 +78,24 @@ def prepare(broker: Broker) -> Layout:
     return Layout(notes["id"], first, counts["turns"])
 
 
+def cleaning_times(broker: Broker) -> tuple[float, float]:
+    """Seconds until a segment of `turns` can close, and until a trimmed one has been deleted."""
+    resource = ConfigResource(ConfigResourceType.TOPIC, broker.name("turns"))
+    [answer] = broker.run(broker.admin.describe_configs([resource]))
+    found = {entry[0]: entry[1] for entry in answer.resources[0][4]}
+    sweep = _broker_setting(broker, "log.retention.check.interval.ms")
+    return int(found["segment.ms"]) / 1000, (sweep + int(found["file.delete.delay.ms"])) / 1000
+
+
+def _broker_setting(broker: Broker, name: str) -> int:
+    """A client that may not read the brokers' settings gets no entries, and takes the default."""
+    nodes = broker.run(broker.admin.describe_cluster())["brokers"]
+    resource = ConfigResource(ConfigResourceType.BROKER, str(nodes[0]["node_id"]), {name: None})
+    [answer] = broker.run(broker.admin.describe_configs([resource]))
+    values = [entry[1] for entry in answer.resources[0][4] if entry[0] == name and entry[1]]
+    return int(values[0]) if values else _BROKER_DEFAULTS[name]
+
+
 def _required(topic: Topic) -> dict[str, Any]:
     return _INBOX if topic == "turns" else _KEPT
 
@@ -88,7 +108,8 @@ def _create(broker: Broker) -> dict[Topic, int]:
         partitions = counts.get("events") or broker.settings.partitions or DEFAULT_PARTITIONS
         brokers = len(broker.run(broker.admin.describe_cluster())["brokers"])
         copies = broker.settings.replication or min(brokers, 3)
-        wanted = [_new_topic(broker, topic, partitions, copies) for topic in missing]
+        lag = min(_LAG_MILLISECONDS, _broker_setting(broker, "log.cleaner.max.compaction.lag.ms"))
+        wanted = [_new_topic(broker, topic, partitions, copies, lag) for topic in missing]
         for name, code, *why in broker.run(broker.admin.create_topics(wanted)).topic_errors:
             if code and for_code(code) is not TopicAlreadyExistsError:
                 raise StoreError(f"cannot create {name}: {why[0] or for_code(code).__name__}")
@@ -101,9 +122,10 @@ def _create(broker: Broker) -> dict[Topic, int]:
     return counts
 
 
-def _new_topic(broker: Broker, topic: Topic, partitions: int, copies: int) -> NewTopic:
-    advice = _INBOX_ADVICE if topic == "turns" else _KEPT_ADVICE
-    settings = _required(topic) | advice | {"min.insync.replicas": min(copies, 2)}
+def _new_topic(broker: Broker, topic: Topic, partitions: int, copies: int, lag: int) -> NewTopic:
+    """`lag` bounds how long removed text stays on disk: an open segment is never cleaned."""
+    advice = {"segment.ms": lag, "file.delete.delay.ms": 100, "min.insync.replicas": min(copies, 2)}
+    settings = _required(topic) | advice | {"max.compaction.lag.ms": lag}
     return NewTopic(
         broker.name(topic),
         partitions if topic in ("turns", *BY_SPACE) else 1,

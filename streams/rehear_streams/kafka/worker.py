@@ -11,42 +11,40 @@ from typing import Any
 from rehear_streams.errors import RehearError, describe
 from rehear_streams.kafka.admitting import Admitting
 from rehear_streams.kafka.agents import app_for
+from rehear_streams.kafka.chores import Chore
 from rehear_streams.kafka.deriving import Deriving
+from rehear_streams.kafka.duties import Duties
 from rehear_streams.kafka.log import KafkaLog
 from rehear_streams.kafka.shift import Shift, Stage
-from rehear_streams.locks import FairLock
-from rehear_streams.pipeline import Pipeline
-from rehear_streams.policy import Policy
-from rehear_streams.stages.extract import Models
+from rehear_streams.policy.redact import Redact
 
 _WATCH_SECONDS = 0.5
+_NOTES_SECONDS = 0.25
+_ERASURES_SECONDS = 1
 _LEAVING_SECONDS = 5
 
 
-def work(
-    log: KafkaLog,
-    folder: Path,
-    stages: Collection[str],
-    models: Models,
-    policy: Policy,
-    generation: int,
-    joined: Callable[[], None],
-) -> None:
+def work(duties: Duties, folder: Path, stages: Collection[str], joined: Callable[[], None]) -> None:
     """Returns on SIGTERM or SIGINT. Being killed outright loses nothing either."""
-    if "extract" in stages:
-        # A worker without the right model must not take partitions from one that has it.
-        log.insist_on(models.embedder.id)
-    pipeline = Pipeline(log, FairLock(folder / "locks" / "stages"), models, policy, generation)
+    log = duties.log
+
+    def redact() -> Redact:
+        duties.follow_notes()
+        return duties.live().policy.redact
+
     every: dict[str, Stage] = {
-        "admit": Admitting(log.broker, log.layout, policy.redact),
-        "extract": Deriving("extract", log, pipeline._extract, generation),
-        "decide": Deriving("decide", log, pipeline._decide, generation),
+        "admit": Admitting(log.broker, log.layout, redact),
+        "extract": Deriving("extract", duties),
+        "decide": Deriving("decide", duties),
     }
     shifts = [Shift(name, stage, log.broker) for name, stage in every.items() if name in stages]
     # Their logs can quote a record, and so a user's words.
     for library in ("faust", "mode"):
         logging.getLogger(library).addHandler(logging.NullHandler())
-    with closing(pipeline):
+    with (
+        closing(Chore("following promotions", duties.follow_notes, _NOTES_SECONDS)),
+        closing(Chore("applying erasures", duties.clear_erased, _ERASURES_SECONDS)),
+    ):
         for shift in shifts:
             shift.start()
         try:

@@ -7,11 +7,11 @@ maker knew (its epoch), so one that was in flight meanwhile is refused.
 
 import json
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from rehear_streams.derived import START, Extracted
-from rehear_streams.events import HistoryRevised, Origin, TurnErased
+from rehear_streams.events import Event, HistoryRevised, Origin, TurnErased
 from rehear_streams.logs.database import Database
 
 SCHEMA = """
@@ -29,6 +29,12 @@ _AMONG = "IN (SELECT value FROM json_each(?))"
 _BRIEF_IDS = "SELECT json_extract(body, '$.id') FROM briefs WHERE space = ?"
 _TURN_ID = "json_extract(body, '$.event.origin.id')"
 _CITES = f"EXISTS (SELECT 1 FROM json_each(briefs.body, '$.turn_ids') WHERE value {_AMONG})"
+_TEXTS = f"SELECT json_extract(body, '$.text') AS text FROM events WHERE space = ? AND id {_AMONG}"
+_ASKED = "json_extract(briefs.body, '$.query')"
+# A prompt is often recorded as a turn and asked as a query too.
+_QUOTING = f"""WITH erased AS MATERIALIZED ({_TEXTS})
+    SELECT seq FROM briefs WHERE space = ? AND ({_CITES} OR EXISTS (
+        SELECT 1 FROM erased WHERE instr({_ASKED}, text) OR instr(text, {_ASKED})))"""
 
 
 class Revision(NamedTuple):
@@ -74,6 +80,13 @@ class Revisions:
     def briefs_citing(self, space: str, turn_ids: Collection[str]) -> list[str]:
         query = f"{_BRIEF_IDS} AND {_CITES} ORDER BY seq"
         return [brief for (brief,) in self._db.rows(query, (space, _listed(turn_ids)))]
+
+    def briefs_quoting(self, space: str, turn_ids: Collection[str]) -> list[int]:
+        """The seq of each brief that would go if these turns were erased."""
+        return [seq for (seq,) in self._db.rows(_QUOTING, (space, _listed(turn_ids)) * 2)]
+
+    def texts(self, space: str, turn_ids: Collection[str]) -> list[str]:
+        return [text for (text,) in self._db.rows(_TEXTS, (space, _listed(turn_ids))) if text]
 
     def brief_ids(self, space: str) -> list[str]:
         query = _BRIEF_IDS
@@ -154,6 +167,37 @@ def revise(db: sqlite3.Connection, event: HistoryRevised, position: int) -> None
     )
 
 
+def restore_marker(
+    db: sqlite3.Connection, marker: Event, stands: Sequence[tuple[int, str | None]]
+) -> None:
+    """For a copy of the log that was made after the erased turn had been removed.
+
+    Such a copy may have taken a repeat of the turn for the turn, and did not know how far back
+    the erasure reached. `stands` has each position that the id held, and whether as a conflict.
+    """
+    turn = (marker.space, marker.origin.id)
+    erasure = """space = ?1 AND id =
+        (SELECT erased_by FROM voids WHERE space = ?1 AND turn_id = ?2)"""
+    query = "SELECT position, type FROM events INDEXED BY events_by_id WHERE space = ? AND id = ?"
+    held = sorted(db.execute(query, turn))
+    if held == [(position, "turn_erased") for position, _ in stands]:
+        return
+    db.execute("DELETE FROM events INDEXED BY events_by_id WHERE space = ? AND id = ?", turn)
+    db.executemany(
+        "INSERT INTO events VALUES (NULL, ?, ?, ?, 'turn_erased', NULL, x'', ?, ?)",
+        ((position, *turn, repeat, marker.model_dump_json()) for position, repeat in stands),
+    )
+    db.execute(
+        f"UPDATE revisions SET since = min(since, ?3), purged = purged AND ?4 WHERE {erasure}",
+        (*turn, stands[0][0], all(kind == "turn_erased" for _, kind in held)),
+    )
+    db.execute(
+        "UPDATE heads SET position = (SELECT max(position) FROM events WHERE space = ?1)"
+        " WHERE stream = 'events' AND generation = 0 AND space = ?1",
+        turn[:1],
+    )
+
+
 def is_stale(db: sqlite3.Connection, space: str, position: int, epoch: int) -> bool:
     """Whether a revision that its maker did not know has since rewound past this decision."""
     query = "SELECT 1 FROM revisions WHERE space = ? AND position > ? AND since <= ?"
@@ -196,16 +240,7 @@ def _erase_space(db: sqlite3.Connection, space: str, position: int) -> None:
 
 def _erase_turns(db: sqlite3.Connection, event: HistoryRevised, since: int) -> None:
     space, ids = event.space, _listed(event.erased)
-    # A prompt is often recorded as a turn and asked as a query too.
-    asked = "json_extract(briefs.body, '$.query')"
-    db.execute(
-        f"""WITH erased AS MATERIALIZED (
-                SELECT json_extract(body, '$.text') AS text FROM events
-                WHERE space = ? AND id {_AMONG})
-            DELETE FROM briefs WHERE space = ? AND ({_CITES} OR EXISTS (
-                SELECT 1 FROM erased WHERE instr({asked}, text) OR instr(text, {asked})))""",
-        (space, ids, space, ids),
-    )
+    db.execute(f"DELETE FROM briefs WHERE seq IN ({_QUOTING})", (space, ids, space, ids))
     for turn_id in event.erased:
         origin = Origin(id=turn_id, at=event.origin.at, recorded_at=event.origin.recorded_at)
         db.execute(

@@ -24,6 +24,7 @@ from rehear_streams.logs.writes import (
     NO_GENERATION,
     RULES,
     SCHEMA,
+    SOURCE,
     Stream,
     add_brief,
     add_event,
@@ -107,8 +108,7 @@ class SqliteLog:
 
     def source(self, generation: int) -> int:
         """The generation whose candidates this one decides on."""
-        query = "SELECT json_extract(value, '$.candidates') FROM notes WHERE name = ?"
-        rows = self._db.rows(query, (f"{RULES}{generation}",))
+        rows = self._db.rows(SOURCE, (f"{RULES}{generation}",))
         return int(rows[0][0]) if rows and rows[0][0] else generation
 
     def pending(self, generation: int, until: int, stream: Stream = "decisions") -> dict[str, int]:

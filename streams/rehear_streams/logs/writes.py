@@ -15,6 +15,7 @@ Stream = Literal["events", "candidates", "decisions"]
 NO_GENERATION = 0
 RULES, BUILT, DROPPED = "generation/", "built/", "dropped/"
 HEAD = "SELECT position FROM heads WHERE stream = ? AND generation = ? AND space = ?"
+SOURCE = "SELECT json_extract(value, '$.candidates') FROM notes WHERE name = ?"
 
 _DERIVED = """(
     seq INTEGER PRIMARY KEY AUTOINCREMENT, stamp INTEGER NOT NULL DEFAULT (random()),
@@ -109,11 +110,41 @@ def add_link(
     _move_head(db, stream, generation, space, position)
 
 
+def add_candidates(
+    db: sqlite3.Connection, space: str, generation: int, position: int, body: str
+) -> bool:
+    """Fill a position in any order. False if it was filled already."""
+    added = db.execute(
+        "INSERT OR IGNORE INTO candidates (generation, space, position, body) VALUES (?, ?, ?, ?)",
+        (generation, space, position, body),
+    ).rowcount
+    db.execute(
+        "INSERT INTO heads VALUES ('candidates', ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET position = max(position, excluded.position)",
+        (generation, space, position),
+    )
+    return bool(added)
+
+
+def dropped(db: sqlite3.Connection, stream: str) -> set[int]:
+    """The generations whose records of this stream no one needs any more."""
+    every = f"""SELECT CAST(substr(name, {len(DROPPED) + 1}) AS INTEGER) AS generation
+        FROM notes WHERE name GLOB '{DROPPED}*'"""
+    query = (
+        f"SELECT * FROM ({every}) WHERE {_UNUSED_CANDIDATES}" if stream == "candidates" else every
+    )
+    return {generation for (generation,) in db.execute(query)}
+
+
 def add_brief(db: sqlite3.Connection, brief: BriefServed) -> int:
     """Its seq; or 0, keeping nothing, if an erasure came between its serving and now."""
     overtaken = "SELECT 1 FROM revisions WHERE space = ? AND position > ? AND erases"
     if db.execute(overtaken, (brief.space, brief.epoch)).fetchone():
         return 0
+    return insert_brief(db, brief)
+
+
+def insert_brief(db: sqlite3.Connection, brief: BriefServed) -> int:
     row = (brief.space, brief.model_dump_json())
     return db.execute("INSERT INTO briefs (space, body) VALUES (?, ?)", row).lastrowid or 0
 

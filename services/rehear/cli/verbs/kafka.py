@@ -127,6 +127,17 @@ def drop(letter_id: str, **flags: Any) -> None:
         letters.drop(letters.find(letter_id))
 
 
+@main.command()
+@click.argument("instance")
+@kafka_options
+def retire(instance: str, **flags: Any) -> None:
+    """Say that an instance's disk is destroyed, so that erasures no longer wait for it."""
+    kafka = _required(flags)
+    from rehear.kafka.wiring import retire_instance
+
+    retire_instance(kafka, instance)
+
+
 def _both(flags: Mapping[str, Any]) -> tuple[Settings, KafkaSettings]:
     others = {name: value for name, value in flags.items() if not name.startswith("kafka")}
     return Settings.load(**others), _required(flags)
