@@ -12,8 +12,9 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
 
-from kafka_cluster import Deployment, Kafka
+from kafka_cluster import REAL, Deployment, Kafka
 
+from rehear import Rehear
 from rehear_streams.kafka.log import KafkaLog
 
 
@@ -64,6 +65,15 @@ def running(kafka, tmp_path_factory):
         worker, service = shared.worker(), shared.service()
         shared.first_worker, shared.first_service = worker.joined(), service.ready()
         yield shared
+
+
+@pytest.fixture(scope="package")
+def memory(kafka, tmp_path_factory):
+    with Deployment(kafka.address, tmp_path_factory.mktemp("api"), REAL, 2) as deployment:
+        worker, service = deployment.worker(), deployment.service().ready()
+        worker.joined()
+        with Rehear(service.url) as opened:
+            yield opened
 
 
 @pytest.fixture

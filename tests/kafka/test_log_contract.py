@@ -16,7 +16,8 @@ from rehear_streams.logs.sqlite import Checkpoint, SqliteLog
 from rehear_streams.pipeline import Pipeline
 from rehear_streams.policy import Policy
 from rehear_streams.stages.admit import Arrival, admit
-from rehear_streams.stages.extract import TURNS_BEFORE, extract
+from rehear_streams.stages.extract import extract
+from rehear_streams.stages.logged import TURNS_BEFORE
 
 NOW = datetime(2026, 3, 2, tzinfo=UTC)
 MODELS = cheap_models(Policy(), None)
@@ -146,7 +147,7 @@ def test_served_briefs_are_kept(logs):
     unasked = dict.fromkeys(["query", "speaker", "as_of", "known_at"])
     answer = {"text": "", "found": False, "behind": False, "memory_ids": (), "turn_ids": ()}
     briefs = [
-        BriefServed(space="s", id=f"b{n}", served_at=NOW, budget=9, **unasked, **answer)
+        BriefServed(space="s", id=f"b{n}", served_at=NOW, budget=9, generation=1, epoch=START, **unasked, **answer)
         for n in range(3)
     ]
     log.append_briefs(briefs)

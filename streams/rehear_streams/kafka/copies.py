@@ -123,9 +123,8 @@ def erasure_past(db: sqlite3.Connection, decision: Copy) -> int | None:
     """The first erasure that rewound past this decision, unknown to its maker."""
     query = """SELECT min(position) FROM revisions
         WHERE space = ? AND erases AND position > ? AND since <= ?"""
-    found: int | None
     [found] = db.execute(query, (decision.space, decision.epoch, decision.position)).fetchone()
-    return found
+    return None if found is None else int(found)
 
 
 def leaning_on(db: sqlite3.Connection, event: HistoryRevised) -> list[int]:
