@@ -105,8 +105,6 @@ class Pipeline:
             self._log.append_derived("decisions", records)
         self._spaces.keep(advanced)
 
-    _extract, _decide = extract, decide
-
     def _next_spaces(self, waiting: dict[str, int], failed: dict[str, RehearError]) -> list[str]:
         """The next spaces that are short of their targets; the finished ones leave `waiting`."""
         while first := list(islice(waiting, BATCH)):

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 from kafka_cheap import cheap_models
-from kafka_cluster import Deployment
+from kafka_cluster import Deployment, until
 
 from rehear import Rehear
 from rehear.kafka.mirrors import mirror_folder
@@ -132,7 +132,7 @@ def test_a_record_too_large_for_kafka_holds_up_its_own_space_alone(open_log, mon
     live = SimpleNamespace(number=1, pipeline=pipeline)
     stage = Deriving("extract", Duties(log, lambda: live, "test"))
     stage.adopt(log.layout.places("events"))
-    stage.work()
+    until(lambda: stage.work() is False and log.failures(1))
     assert log.pending(1, log.end(), "candidates") == {"wordy": 1}
     assert [(f.space, "limit" in f.error) for f in log.failures(1)] == [("wordy", True)]
 

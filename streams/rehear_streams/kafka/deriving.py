@@ -72,7 +72,7 @@ class Deriving:
         failed: dict[str, RehearError] = {}
         try:
             pipeline = self._live.pipeline
-            (pipeline._extract if self._stage == "extract" else pipeline._decide)(spaces, failed)
+            (pipeline.extract if self._stage == "extract" else pipeline.decide)(spaces, failed)
         except OvertakenError:
             pass
         except TooLargeError as error:
