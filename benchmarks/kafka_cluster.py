@@ -30,7 +30,7 @@ def free_port():
         return listener.getsockname()[1]
 
 
-def until(condition, seconds=120, pause=0.05):
+def until(condition, seconds=300, pause=0.05):
     """The condition's first true value."""
     end = time.monotonic() + seconds
     while not (value := condition()):

@@ -89,7 +89,7 @@ def erased(needs, tmp_path_factory):
             stores = [s for each in asked for s in log.main.call("verify", **each)["stores"]]
             return {(s["store"], s["instance"]) for s in stores if s["state"] == "pending"}
 
-        until(lambda: all("/away/" in instance for _, instance in pending()), 300, pause=1)
+        until(lambda: all("/away/" in instance for _, instance in pending()), pause=1)
         log.pending_while_away = pending()
         log.returned = log.service(*away).ready()
         log.left_on_return = holding(MARKER, log.folder / "away")

@@ -30,7 +30,7 @@ class DeadLetter(Frozen):
     offset: int
     reason: str
     value: str | None
-    """The record as text, less its secrets. Absent when it may have been off the record."""
+    """The record as text, less its secrets. Absent if it may be off the record, or unredacted."""
     cut: bool = False
     """Whether only the value's beginning is kept."""
 
@@ -59,7 +59,10 @@ def turn_in(value: bytes | None) -> Turn:
 def letter(
     place: Place, record: Record, arrival: Arrival, reason: str, redact: Redact
 ) -> DeadLetter:
-    value = _keepable(record.value or b"", redact)
+    value = None
+    # Redaction may be the very thing that failed, and even then the partition must go on.
+    with suppress(Exception):
+        value = _keepable(record.value or b"", redact)
     return DeadLetter(
         id=arrival.id,
         at=arrival.at,
