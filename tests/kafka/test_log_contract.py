@@ -147,7 +147,16 @@ def test_served_briefs_are_kept(logs):
     unasked = dict.fromkeys(["query", "speaker", "as_of", "known_at"])
     answer = {"text": "", "found": False, "behind": False, "memory_ids": (), "turn_ids": ()}
     briefs = [
-        BriefServed(space="s", id=f"b{n}", served_at=NOW, budget=9, generation=1, epoch=START, **unasked, **answer)
+        BriefServed(
+            space="s",
+            id=f"b{n}",
+            served_at=NOW,
+            budget=9,
+            generation=1,
+            epoch=START,
+            **unasked,
+            **answer,
+        )
         for n in range(3)
     ]
     log.append_briefs(briefs)
