@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo setup test lint lock
+.PHONY: demo setup test lint bench lock
 
 demo: setup
 	@$(BIN)/rehear demo
@@ -23,6 +23,16 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The peers have an environment of their own, since their pins and Rehear's disagree.
+bench: setup .venv/peers/ready
+	@test -n "$(DATA)" || { echo "Name the suite: make bench DATA=path/to/locomo.jsonl.gz"; exit 2; }
+	$(BIN)/python benchmarks/speed.py "$(DATA)" --peers .venv/peers/bin/python $(FLAGS)
+
+.venv/peers/ready: benchmarks/peers.lock | .venv/ready
+	$(PYTHON) -m venv .venv/peers
+	.venv/peers/bin/python -m pip install --quiet --requirement benchmarks/peers.lock
+	@touch $@
 
 # Needs uv on the PATH.
 lock:

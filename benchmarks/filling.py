@@ -1,0 +1,103 @@
+"""Large logs in little time: real turns go through the stages once, and their records are copied.
+
+Each copy has turn, session and memory ids of its own. Its texts and vectors repeat. The stores are
+then built from the log by Rehear's own projections.
+"""
+
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from multiprocessing import get_context
+from pathlib import Path
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from measuring import Row
+
+from rehear import Rehear
+from rehear.folder import Folder
+from rehear.settings import Settings
+from rehear.wiring import generations_of
+from rehear_projections.recall.entries import indexed
+from rehear_streams.derived import FIRST_GENERATION, START, Link
+from rehear_streams.events import EVENT
+from rehear_streams.locks import NEVER
+from rehear_streams.logs.database import Database
+from rehear_streams.logs.sqlite import SqliteLog
+from rehear_streams.logs.writes import SCHEMA, add_event, add_link
+
+_SPACE, _COPY = "<space>", "<copy>"
+_MEMORY_ID = re.compile(r"\b(m_[0-9a-f]{12})[0-9a-f]{4}\b")
+
+
+class Heard(NamedTuple):
+    """One turn's records as JSON, with marks where a copy differs."""
+
+    event: str
+    candidates: str
+    decisions: str
+    passages: int
+
+
+def in_one_space(turns: Sequence[Row], space: str, copy: str) -> list[Row]:
+    """Ids and sessions keep the name of their own chat, so that none collide."""
+    return [
+        turn
+        | {"space": space}
+        | {name: f"{copy}/{turn['space']}/{turn.get(name)}" for name in ("id", "session")}
+        for turn in turns
+    ]
+
+
+def hear(turns: Sequence[Row]) -> list[Heard]:
+    with tempfile.TemporaryDirectory() as folder:
+        with Rehear(folder) as memory:
+            memory.record_many(in_one_space(turns, _SPACE, _COPY))
+            memory.sync()
+        heard, position = [], START
+        with closing(SqliteLog(Folder(Path(folder)).log)) as log:
+            while batch := log.settled_in(_SPACE, FIRST_GENERATION, position, 1000):
+                for _, extracted, decided in batch:
+                    event, position = extracted.event.model_dump_json(), decided.position
+                    passages = len(indexed(extracted, decided).entries)
+                    heard.append(Heard(event, _unlinked(extracted), _unlinked(decided), passages))
+    return heard
+
+
+def fill(folder: Path, heard: Sequence[Heard], sizes: Mapping[str, int]) -> None:
+    """Give each of these new spaces so many turns."""
+    Rehear(folder).close()
+    with closing(Database(Folder(folder).log, SCHEMA, "embedded log")) as log:
+        for space, turns in sizes.items():
+            with log.transaction() as db:
+                _copy(db, heard, space, turns)
+    with ProcessPoolExecutor(2, get_context("spawn")) as processes:
+        list(processes.map(_project, [folder] * 2, ["recall", "audit"]))
+
+
+def _unlinked(record: Link) -> str:
+    """Without its place in the chain, and without the opening brace."""
+    body = record.model_dump_json(exclude={"position", "previous"})
+    return _MEMORY_ID.sub(rf"\1{_COPY}", body)[1:]
+
+
+def _copy(db: Connection, heard: Sequence[Heard], space: str, turns: int) -> None:
+    [end] = db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()
+    for number in range(turns):
+        copy, place = divmod(number, len(heard))
+        event, *derived = (
+            body.replace(_SPACE, space).replace(_COPY, f"{copy:04x}") for body in heard[place][:3]
+        )
+        position = end + 1 + number
+        add_event(db, EVENT.validate_json(event), position, seq=position)
+        link = f'{{"position":{position},"previous":{position - 1 if number else START},'
+        for stream, body in zip(("candidates", "decisions"), derived, strict=True):
+            add_link(db, stream, FIRST_GENERATION, space, position, link + body)
+
+
+def _project(folder: Path, store: str) -> None:
+    with closing(SqliteLog(Folder(folder).log)) as log:
+        live = generations_of(log, Folder(folder), Settings()).live()
+        getattr(live, store).catch_up(NEVER)

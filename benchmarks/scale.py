@@ -1,0 +1,248 @@
+"""How Rehear's costs follow the size of a space, the number of spaces, clients and small writes."""
+
+import argparse
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import urllib.error
+import urllib.request
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import accumulate, cycle, pairwise
+from pathlib import Path
+from statistics import median
+
+from filling import fill, hear, in_one_space
+from measuring import (
+    Row,
+    apart,
+    at_most,
+    figure,
+    machine,
+    milliseconds_each,
+    p95,
+    peak_megabytes,
+    questions_of,
+    read_suite,
+    seconds,
+    turns_of,
+)
+
+from rehear import Rehear, RehearError
+
+_BRIEFS_PER_WRITE = 5
+_CLIENT_PAUSE_SECONDS = 0.2
+_REOPENINGS = 7
+
+
+class Material:
+    """The opening of each chat fills the stores, and what follows it is written while timed."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        suite = read_suite(options.suite)
+        old, new = options.sample // len(suite), options.fresh // len(suite)
+        self.turns = turns_of(suite)
+        self.sample = turns_of(chat | {"turns": chat["turns"][:old]} for chat in suite)
+        self.fresh = turns_of(chat | {"turns": chat["turns"][old : old + new]} for chat in suite)
+        self.queries = [asked["query"] for asked in questions_of(suite, options.questions)]
+
+
+def growth(folder: Path, material: Material, options: argparse.Namespace) -> None:
+    if not any(folder.iterdir()):
+        heard = hear(material.sample)
+        for size in options.sizes:
+            fill(folder / str(size), heard, {"grown": size})
+    if options.fill_only:
+        return
+    steps = {}
+    for size in options.sizes:
+        steps[size] = apart(_at_one_size, folder / str(size), material)
+        for name, value in steps[size].items():
+            figure(f"{size} turns: {name}", value)
+    for small, large in pairwise(options.sizes):
+        for name, target in (("brief p95, ms", 3), ("ingest, ms a turn", 1.3)):
+            ratio = steps[large][name] / steps[small][name]
+            at_most(f"{small} to {large} turns: {name.partition(',')[0]}", ratio, target)
+
+
+def _at_one_size(folder: Path, material: Material) -> Row:
+    with Rehear(folder, timeout=3600) as memory:
+        _warm(memory)
+        load = seconds(memory.brief, "grown", "Is this space warm?")
+        briefs = milliseconds_each(lambda query: memory.brief("grown", query), material.queries)
+        fold = seconds(memory.record, "grown", "I have just opened it.") + seconds(memory.sync)
+        fresh = in_one_space(material.fresh, "grown", "fresh")
+        began = time.perf_counter()
+        if memory.record_many(fresh).duplicates:
+            raise SystemExit("this folder was measured before; fill another")
+        memory.sync()
+        ingest = 1000 * (time.perf_counter() - began) / len(fresh)
+    return {
+        "brief median, ms": median(briefs),
+        "brief p95, ms": p95(briefs),
+        "ingest, ms a turn": ingest,
+        "a new process's first brief, s": load,
+        "a new process's first write, s": fold,
+        "peak memory, MB": peak_megabytes(),
+    }
+
+
+def spaces(folder: Path, material: Material, options: argparse.Namespace) -> None:
+    names = [f"space-{number}" for number in range(options.spaces)]
+    if not any(folder.iterdir()):
+        heard = hear(material.sample)
+        totals = enumerate(accumulate(turn.passages for turn in cycle(heard)), 1)
+        turns, passages = next(t for t in totals if t[1] * len(names) >= options.passages)
+        fill(folder, heard, dict.fromkeys(names, turns))
+        figure("passages", passages * len(names), f"in {turns * len(names)} turns")
+    if options.fill_only:
+        return
+    cold, warm, queries = [], [], cycle(material.queries)
+    with _service(folder) as (url, process), Rehear(url) as memory:
+        for name in names[:: max(1, len(names) // options.visits)]:
+            for times in (cold, warm, warm):
+                times.append(1000 * seconds(memory.brief, name, next(queries)))
+        peak = peak_megabytes(process)
+    figure(f"cold brief over HTTP, median of {len(cold)} spaces, ms", median(cold))
+    figure("warm brief over HTTP, median, ms", median(warm))
+    at_most("cold brief / warm brief", median(cold) / median(warm), 25)
+    at_most("the service's peak memory, MB", peak, 1000)
+
+
+def clients(folder: Path, material: Material, options: argparse.Namespace) -> None:
+    names = [f"client-{number}" for number in range(options.clients)]
+    fill(folder, hear(material.sample[:200]), dict.fromkeys(names, 200))
+    times: dict[str, list[float]] = defaultdict(list)
+    errors: list[str] = []
+    imported = threading.Event()
+
+    def converse(space: str) -> None:
+        turns = cycle(material.fresh)
+        with Rehear(url) as memory:
+            for number, query in enumerate(cycle(material.queries), names.index(space)):
+                if imported.wait(_CLIENT_PAUSE_SECONDS):
+                    return
+                kind = "brief" if number % _BRIEFS_PER_WRITE else "brief after its own write"
+                try:
+                    if kind != "brief":
+                        text = next(turns)["text"]
+                        times["record"].append(1000 * seconds(memory.record, space, text))
+                    began = time.perf_counter()
+                    errors.extend(["behind"] * memory.brief(space, query).behind)
+                    times[kind].append(1000 * (time.perf_counter() - began))
+                except RehearError as error:
+                    errors.append(type(error).__name__)
+
+    turns = material.turns[: options.imported]
+    with (
+        _service(folder) as (url, _),
+        Rehear(url) as memory,
+        ThreadPoolExecutor(len(names)) as all_,
+    ):
+        conversations = all_.map(converse, names)
+        try:
+            took = seconds(memory.record_many, turns) + seconds(memory.sync)
+        finally:
+            imported.set()
+        list(conversations)
+    figure(f"import beside {len(names)} clients, turns/s", len(turns) / took)
+    for kind, each in sorted(times.items()):
+        figure(f"{kind}, median of {len(each)}, ms", median(each), f"p95 {p95(each):.0f}")
+    at_most(" ".join(["errors, and briefs behind", *sorted(set(errors))]), len(errors), 0)
+
+
+def month(folder: Path, material: Material, options: argparse.Namespace) -> None:
+    """Each turn is searched for before the next is written, so each is a commit to LanceDB."""
+    turns = in_one_space(material.turns[: options.writes], "month", "0")
+    with Rehear(folder / "bulk") as memory:
+        _warm(memory)
+        memory.record_many(turns)
+        memory.sync()
+    with Rehear(folder / "single") as memory:
+        _warm(memory)
+        writes = milliseconds_each(
+            lambda turn: (memory.record(**turn), memory.brief("month", turn["text"])), turns
+        )
+    tenth = max(1, len(writes) // 10)
+    figure("a write and a brief, median of the first tenth, ms", median(writes[:tenth]))
+    figure("a write and a brief, median of the last tenth, ms", median(writes[-tenth:]))
+    bulk, single = (_searches(folder / name, material.queries) for name in ("bulk", "single"))
+    for kind in bulk:
+        note = f"{single[kind]:.1f} ms against {bulk[kind]:.1f}"
+        figure(f"{kind} search, {len(turns)} writes / one import", single[kind] / bulk[kind], note)
+
+
+def _searches(folder: Path, queries: list[str]) -> Row:
+    cold = []
+    for _ in range(_REOPENINGS):
+        with Rehear(folder) as memory:
+            memory.search("warm", "Are the stores open?")
+            cold.append(1000 * seconds(memory.search, "month", queries[0]))
+    with Rehear(folder) as memory:
+        warm = milliseconds_each(lambda query: memory.search("month", query), queries)
+    return {"warm": median(warm), "cold": median(cold)}
+
+
+def _warm(memory: Rehear) -> None:
+    """Imports and the model's loading are no part of any figure."""
+    memory.record("warm", "The stores are open.")
+    memory.sync()
+    memory.brief("warm", "Are the stores open?")
+
+
+@contextmanager
+def _service(folder: Path) -> Iterator[tuple[str, int]]:
+    """The address and process id of a service that is ready."""
+    command = [sys.executable, "-m", "rehear", "serve", "--port", "0", "--data", str(folder)]
+    with tempfile.NamedTemporaryFile() as said, subprocess.Popen(command, stderr=said) as service:
+        try:
+            while not (url := _ready_at(output := Path(said.name).read_text())):
+                if service.poll() is not None:
+                    raise SystemExit(f"the service ended: {output}")
+                time.sleep(0.2)
+            yield url, service.pid
+        finally:
+            service.terminate()
+
+
+def _ready_at(output: str) -> str | None:
+    if found := re.search(r"Serving (\S+) ", output):
+        with suppress(urllib.error.URLError), urllib.request.urlopen(f"{found[1]}/readyz"):
+            return found[1]
+    return None
+
+
+def main() -> None:
+    trials = {trial.__name__: trial for trial in (growth, spaces, clients, month)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("trial", choices=trials)
+    add("suite", type=Path)
+    add("--sample", type=int, default=1000, help="real turns that a fill repeats")
+    add("--fresh", type=int, default=500, help="other real turns, written while timed")
+    add("--questions", type=int, default=200)
+    add("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000], help="growth: turns")
+    add("--passages", type=int, default=1_000_000, help="spaces: in all")
+    add("--spaces", type=int, default=1000)
+    add("--visits", type=int, default=1000, help="spaces: how many are asked for a brief")
+    add("--clients", type=int, default=16)
+    add("--imported", type=int, default=1500, help="clients: turns")
+    add("--writes", type=int, default=1500, help="month: 50 a day")
+    add("--folder", type=Path, help="growth, spaces: keep the fill here, or use the one there")
+    add("--fill-only", action="store_true", help="growth, spaces: measure later, from --folder")
+    options = parser.parse_args()
+    print(machine(), flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.folder or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        trials[options.trial](folder, Material(options), options)
+    print(f"At the end: {machine()}")
+
+
+if __name__ == "__main__":
+    main()
