@@ -1,19 +1,23 @@
 """Runs the extract stage on threads, so that nobody has to sit out a slow turn.
 
 A batch takes the results that come promptly. The rest go on, and a later batch picks them up.
+One space at a time may also be worked ahead, so that the model runs while Python decides.
 """
 
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
-from rehear_streams.derived import Extracted
+import numpy as np
+
+from rehear_streams.derived import EmbedderId, Extracted
 from rehear_streams.locks import Deadline
 from rehear_streams.logs.sqlite import SqliteLog
+from rehear_streams.models.embedder import Embedder, Vector, pack
 from rehear_streams.models.remote import RemoteExtractor, UnreadTurnError
 from rehear_streams.stages.extract import Logged, Models, extract
 
@@ -24,6 +28,11 @@ _PROMPT_SECONDS = 0.05
 _PROMPT_SECONDS_REMOTE = 0.002
 _MAX_THREADS = 8
 _REMOTE_SPACES = 4
+_AHEAD_PER_THREAD = 12
+
+
+_Read = tuple[Extracted, list[str]]
+"""A record without its vectors, and the texts that they are to be made of."""
 
 
 class _Job(NamedTuple):
@@ -38,6 +47,9 @@ class _Lane:
     space: str
     coming: Iterator[Logged]
     begun: deque[_Job] = field(default_factory=deque)
+
+    def short_of(self, count: int) -> Iterator[Logged]:
+        return islice(self.coming, max(0, count - len(self.begun)))
 
 
 @dataclass
@@ -57,6 +69,57 @@ class Batch:
             wait(self.awaited, seconds, FIRST_COMPLETED)
 
 
+@dataclass
+class _Postponed:
+    """An embedder that only takes note of what it is asked for."""
+
+    id: EmbedderId
+    texts: list[str] = field(default_factory=list)
+
+    def embed(self, text: str) -> Vector:
+        self.texts.append(text)
+        return np.empty(0, np.float32)
+
+
+class _Ahead:
+    """The rules on one thread, which leaves the model's threads a backlog.
+
+    Every regex match lets go of the GIL and then waits milliseconds for it, so a thread that
+    ran both would stand still for as long as another is deciding.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self._rules = ThreadPoolExecutor(1, "rehear-rules")
+        self._model = ThreadPoolExecutor(threads, "rehear-model")
+        self._last: _Job | None = None
+
+    def is_free_for(self, space: str) -> bool:
+        """Otherwise one space's turns would queue behind another's."""
+        last = self._last
+        return last is None or last.logged.event.space == space or last.result.done()
+
+    def begin(self, logged: Logged, read: Callable[[Logged], _Read], embedder: Embedder) -> _Job:
+        reading = self._rules.submit(read, logged)
+
+        def embedded() -> Extracted:
+            record, texts = reading.result()
+            vectors = tuple(pack(embedder.embed(text)) for text in texts)
+            return record.model_copy(update={"vectors": vectors})
+
+        self._last = _Job(logged, self._model.submit(embedded))
+        return self._last
+
+    def let_go(self) -> None:
+        """So that no turn's text stays here once its job has ended."""
+        if self._last and self._last.result.done():
+            self._last = None
+
+    def close(self) -> None:
+        self._model.shutdown(wait=False, cancel_futures=True)
+        self._rules.shutdown(cancel_futures=True)
+        self._model.shutdown()
+
+
 class Extraction:
     """One caller at a time."""
 
@@ -73,12 +136,17 @@ class Extraction:
         self._prompt = _PROMPT_SECONDS_REMOTE if self.remote else _PROMPT_SECONDS
         self._most_begun = 2 * threads
         self._threads = ThreadPoolExecutor(threads, "rehear")
+        # Twice the cores, since each of them spends some of its time waiting for the GIL.
+        self._ahead = _Ahead(2 * threads)
+        self._most_ahead = 0 if self.remote else _AHEAD_PER_THREAD * threads
+        self._checked_source: int | None = None
         self._left_running: dict[str, deque[_Job]] = {}
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         if self.remote:
             self.remote.close()
+        self._ahead.close()
         self._threads.shutdown()
 
     def batch(self, spaces: Sequence[str]) -> Batch:
@@ -101,6 +169,7 @@ class Extraction:
             if lane.begun:
                 self._left_running[lane.space] = lane.begun
                 batch.awaited.append(lane.begun[0].result)
+        self._ahead.let_go()
         return batch
 
     def _is_idle(self, space: str) -> bool:
@@ -120,7 +189,10 @@ class Extraction:
 
     def _fill(self, lane: _Lane) -> bool:
         """Whether the lane has work."""
-        lane.begun += map(self._begin, islice(lane.coming, self._per_space - len(lane.begun)))
+        lane.begun += map(self._begin, lane.short_of(self._per_space))
+        if self._ahead.is_free_for(lane.space):
+            for logged in lane.short_of(self._most_ahead):
+                lane.begun.append(self._ahead.begin(logged, self._read, self._models.embedder))
         return bool(lane.begun)
 
     def _take(self, lane: _Lane, batch: Batch) -> None:
@@ -139,10 +211,19 @@ class Extraction:
     def _begin(self, logged: Logged) -> _Job:
         return _Job(logged, self._threads.submit(self._extracted, logged))
 
+    def _source(self) -> int:
+        """Checked before the extractor is paid for a turn that could not be kept."""
+        if self._checked_source is None:
+            self._log.insist_on(self._models.embedder.id, self._generation)
+            self._checked_source = self._log.source(self._generation)
+        return self._checked_source
+
+    def _read(self, logged: Logged) -> _Read:
+        source, later = self._source(), _Postponed(self._models.embedder.id)
+        return extract(logged, replace(self._models, embedder=later), source), later.texts
+
     def _extracted(self, logged: Logged) -> Extracted:
-        # Before the extractor is paid for a turn that could not be kept.
-        self._log.insist_on(self._models.embedder.id, self._generation)
-        source = self._log.source(self._generation)
+        source = self._source()
         try:
             return extract(logged, self._models, source)
         except UnreadTurnError as error:

@@ -92,6 +92,8 @@ class _Model:
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        # Texts differ in length, so a plan of one run's memory seldom fits the next.
+        options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(
             str(weights), options, providers=["CPUExecutionProvider"]
         )
