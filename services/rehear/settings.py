@@ -32,7 +32,7 @@ class Settings(BaseSettings):
     model: str | None = None
     policy: Path | None = None
     timeout: float = Field(default=30, ge=0)
-    cache_mb: int = Field(default=512, ge=1)
+    cache_mb: int = Field(default=256, ge=1)
     log_level: Annotated[Level, BeforeValidator(str.lower)] = "warning"
 
     @classmethod

@@ -7,7 +7,8 @@ from cachetools import LRUCache
 from rehear_streams.logs.sqlite import SqliteLog
 from rehear_streams.stages.space import Space
 
-_CACHED_MEMORIES = 50_000
+_CACHED_MEMORIES = 15_000
+"""Each takes about 10 kB once it has been compared with another."""
 _FOLDED_AT_ONCE = 1000
 
 

@@ -28,9 +28,10 @@ class Recall:
     ) -> None:
         self._table = EntryTable(folder)
         self._lock, self._log, self._generation = lock, log, generation
-        # A space larger than the cache takes all of it, rather than being loaded on every read.
+        # A space larger than the cache counts as most of it, so that it is not loaded afresh on
+        # every read, nor after every read of a small one.
         self._hot: LRUCache[str, SpaceIndex] = LRUCache(
-            cache_bytes, lambda index: min(index.size, cache_bytes)
+            cache_bytes, lambda index: min(index.size, cache_bytes * 3 // 4)
         )
         self._hot_in_use = threading.Lock()
 

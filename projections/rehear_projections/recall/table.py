@@ -31,6 +31,8 @@ from rehear_streams.models.embedder import STORED_FLOAT
 _LAYOUT = "entries2"
 """Part of the table's name. A release that changes rows or terms raises it, and so rebuilds."""
 _WRITES_PER_COMPACTION = 32
+_WRITES_PER_LOOK = 8
+"""Counting the fragments costs more than a small write."""
 _ROWS_PER_FRAGMENT = 16_384
 _LANCE_CACHE_BYTES = 32 << 20
 _COLUMNS: dict[str, Any] = {
@@ -82,8 +84,9 @@ class EntryTable:
                 table = self._create(rows.schema, erasure)
             version = table.add(rows).version
             self._read_to = (table.name, version), turns[-1][0]
-            if table.stats()["fragment_stats"]["num_fragments"] > self._compact_at(table):
+            if version % _WRITES_PER_LOOK == 0 and self._is_fragmented(table):
                 self._compact(table)
+                self._read_to = (table.name, table.version), turns[-1][0]
 
     def read(self, space: str, after: int, revisions: Sequence[Revision]) -> list[Indexed]:
         """A space's turns past a position, checked link by link."""
@@ -159,8 +162,10 @@ class EntryTable:
         )
 
     @staticmethod
-    def _compact_at(table: Any) -> int:
-        return int(table.count_rows()) // _ROWS_PER_FRAGMENT + _WRITES_PER_COMPACTION
+    def _is_fragmented(table: Any) -> bool:
+        stats = table.stats()
+        spare = stats["fragment_stats"]["num_fragments"] - stats["num_rows"] // _ROWS_PER_FRAGMENT
+        return bool(spare > _WRITES_PER_COMPACTION - _WRITES_PER_LOOK)
 
     @staticmethod
     def _compact(table: Any) -> None:
