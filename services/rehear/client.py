@@ -45,7 +45,7 @@ class Rehear:
         )
         if settings.url and (model or policy):
             raise InvalidInputError("model, policy: a service has its own; leave them out")
-        self._backend: calls.Backend | None = _open(settings, given)
+        self._backend: calls.Backend | None = open_backend(settings, given)
 
     def __enter__(self) -> Self:
         return self
@@ -347,7 +347,7 @@ class Rehear:
         return self._backend.run(call)
 
 
-def _open(settings: Settings, policy: Policy | None) -> calls.Backend:
+def open_backend(settings: Settings, policy: Policy | None) -> calls.Backend:
     if settings.url:
         from rehear.http.remote import Remote
 

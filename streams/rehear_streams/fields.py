@@ -50,7 +50,9 @@ class Frozen(BaseModel):
     def load(cls, path: str | Path) -> Self:
         """Read a TOML file. What it leaves out keeps its default; an unknown key is an error."""
         try:
-            return cls.parse(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+            if not (text := Path(path).read_text(encoding="utf-8-sig")).strip():
+                raise InvalidInputError("the file is empty")
+            return cls.parse(tomllib.loads(text))
         except UnicodeDecodeError:
             raise InvalidInputError(f"{path}: save the file as UTF-8") from None
         except (OSError, tomllib.TOMLDecodeError, InvalidInputError, RecursionError) as error:

@@ -1,6 +1,8 @@
 """Properties that hold over random histories of turns and commands."""
 
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 
@@ -113,3 +115,33 @@ def test_retracting_a_turn_equals_a_history_without_it_and_what_leans_on_it(
     memory.retract(space, turn_id=f"t{chosen}")
 
     assert essence(space) == essence(live_through(memory, history, without={chosen, *leaning}))
+
+
+def test_writes_and_briefs_go_on_while_history_is_revised_and_replayed(tmp_path, capsys):
+    done = threading.Event()
+
+    def write_and_read():
+        with Rehear(tmp_path, timeout=60) as other:
+            number = 0
+            while not done.is_set():
+                kept = other.remember("a", f"value {number}", key=f"key {number}")
+                assert f"value {number}" in other.brief("a", kept.key).text
+                number += 1
+            return number
+
+    with Rehear(tmp_path, timeout=60) as memory, ThreadPoolExecutor(1) as thread:
+        doomed = [memory.record("a", f"I own the parcel x{n}.").ids[0] for n in range(4)]
+        writing = thread.submit(write_and_read)
+        try:
+            for retracted, erased in zip(doomed[::2], doomed[1::2], strict=True):
+                memory.retract("a", turn_id=retracted)
+                replay = memory.replay()
+                assert memory.erase("a", turn_id=erased).state == "erased"
+                memory.promote(replay.generation)
+        finally:
+            done.set()
+
+        expected = [f"value {number}" for number in range(writing.result())]
+        assert [kept.text for kept in memory.memories("a")] == expected
+        assert memory.sql("SELECT count(*) AS n FROM memories") == [{"n": len(expected)}]
+    assert "rebuilding" not in capsys.readouterr().err

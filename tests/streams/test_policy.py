@@ -19,6 +19,7 @@ def test_a_file_changes_only_what_it_names(tmp_path):
     ("content", "message"),
     [
         (b"[trust]\ndeny_source = []", "trust.deny_source: no such field"),
+        (b"\n", "empty"),
         (b"[trusts]", "trusts: no such field"),
         (b'[trust]\ndeny_sources = "web:*"', "trust.deny_sources: "),
         (b"[capture]\nmin_score = 2", "capture.min_score: "),

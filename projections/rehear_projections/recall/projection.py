@@ -38,7 +38,7 @@ class Recall:
     def catch_up(self, deadline: Deadline) -> None:
         """Write all that is decided by now, a batch to each turn at the lock."""
         end = self._end()
-        while self._attempted(self._write_batch, deadline) < end:
+        while self._attempted(lambda: self._write_batch(end), deadline):
             deadline.check()
 
     def lag(self) -> int:
@@ -111,7 +111,7 @@ class Recall:
 
         def write_and_read() -> None:
             end = self._end()
-            while self._write_batch() < end:
+            while self._write_batch(end):
                 deadline.check()
             read()
             if short():
@@ -126,14 +126,14 @@ class Recall:
         if short():
             self._attempted(write_and_read, deadline)
 
-    def _write_batch(self) -> int:
-        """Returns how far the table has then read the log."""
+    def _write_batch(self, end: int) -> bool:
+        """Returns whether more is left before `end`, which a revision may have dropped by now."""
         checkpoint = self._table.checkpoint()
         if not self._log.holds("decisions", checkpoint):
             raise DamagedError("it was built from another log")
-        erasure, end = self._log.revisions.last_erasure(), self._log.last("decisions")
+        erasure = self._log.revisions.last_erasure()
         if not (batch := self._log.settled(self._generation, checkpoint, _BATCH)):
-            return end
+            return False
         turns = [(each.checkpoint, indexed(each.extracted, each.decided)) for each in batch]
         self._table.append(turns, batch[0].extracted.embedder.dimensions, erasure)
 
@@ -145,7 +145,7 @@ class Recall:
                 index = self._hot.get(space)
             if index:
                 self._extend(index, [t for t in written if t.decided.epoch == index.epoch])
-        return batch[-1].checkpoint.seq
+        return batch[-1].checkpoint.seq < end
 
     def _extend(self, index: SpaceIndex, turns: list[Indexed]) -> None:
         with index.in_use:

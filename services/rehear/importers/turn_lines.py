@@ -10,10 +10,8 @@ from rehear.importers.pieces import derived_id, split, well_formed
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.events import Turn
 
-Line = Entry
 
-
-def read_turns(file: IO[bytes], space: str | None, _name: str = "") -> Iterator[Entry]:
+def read_turns(file: IO[bytes], space: str | None) -> Iterator[Entry]:
     return read(json_records.records(file), space)
 
 

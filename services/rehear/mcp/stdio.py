@@ -5,7 +5,7 @@ from functools import partial
 
 from rehear import calls
 from rehear.assistants.personal import Personal, Run, versions_in
-from rehear.client import _open
+from rehear.client import open_backend
 from rehear.folder import Folder
 from rehear.mcp.desk import Desk, Trust
 from rehear.mcp.server import server_for
@@ -15,7 +15,7 @@ from rehear_streams.logs.sqlite import SqliteLog
 
 def serve(settings: Settings, space: str, trust: Trust, *, in_project: bool) -> None:
     with ExitStack() as stack:
-        run = stack.enter_context(closing(_open(settings, None))).run
+        run = stack.enter_context(closing(open_backend(settings, None))).run
         personal = None
         if in_project and settings.url:
             personal = Personal(run, partial(_always_changed, run))

@@ -30,6 +30,16 @@ def brief(work: Work, call: calls.BriefCall) -> Brief:
 
 def briefed(work: Work, call: calls.BriefCall) -> tuple[Brief, BriefServed]:
     """A brief, and the record that serving it would leave."""
+    while True:
+        epoch = work.log.revisions.epoch(call.space)
+        answer, served = _briefed_once(work, call)
+        # A revision that came meanwhile has rewound the space, so it must settle again.
+        revised = epoch != work.log.revisions.epoch(call.space)
+        if not (answer.behind and revised and work.deadline.left):
+            return answer, served
+
+
+def _briefed_once(work: Work, call: calls.BriefCall) -> tuple[Brief, BriefServed]:
     behind = False
     try:
         work.settle(call.space, call.after)

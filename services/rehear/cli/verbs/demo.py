@@ -9,8 +9,9 @@ from rehear.cli import output
 from rehear.cli.command import main, model
 from rehear.cli.verbs.replaying import differences
 from rehear.client import Rehear
+from rehear.importers.entries import Entry
 from rehear.importers.loading import load
-from rehear.importers.turn_lines import Line, read_turns
+from rehear.importers.turn_lines import read_turns
 from rehear_streams.events import Turn
 from rehear_streams.policy import Policy
 
@@ -42,12 +43,12 @@ def demo(data: str | None, model: str | None) -> None:
 def _tell(memory: Rehear) -> None:
     _heading("Three sessions are recorded")
 
-    def narrate(line: Line) -> None:
-        if isinstance(turn := line.content, Turn) and turn.at:
+    def narrate(entry: Entry) -> None:
+        if isinstance(turn := entry.content, Turn) and turn.at:
             click.echo(f"{turn.at.date()} {turn.source or turn.role}: {turn.text}")
 
     with files("rehear").joinpath("story.jsonl").open("rb") as story:
-        load(memory, read_turns(story, _SPACE, "story"), narrate)
+        load(memory, read_turns(story, _SPACE), narrate)
 
 
 def _ask(memory: Rehear) -> None:

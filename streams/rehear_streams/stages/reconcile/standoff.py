@@ -85,10 +85,20 @@ class Standoff:
         """The memories that held when the claim was made, and that it ends or may end."""
         found: dict[Entry, Rival] = {}
         for entry, finding in self._against_earlier():
+            if self._listed_with(entry):
+                continue
             if finding.certainty > (found[entry].certainty if entry in found else Certainty.NONE):
                 found[entry] = Rival(entry, self.at, *finding)
         rivals = _unambiguous(list(found.values()))
         return [self._allowed(r, r.entry.protected, self.outranks(r.entry)) for r in rivals]
+
+    def _listed_with(self, entry: Entry) -> bool:
+        """What one source states at one instant is a list, such as a file's, and holds together."""
+        origin, claim = self.claim.saying
+        if not (claim.stated and origin.source and (earlier := entry.around(self.at)[0])):
+            return False
+        other, said = earlier.saying
+        return said.stated and (other.source, other.at) == (origin.source, origin.at)
 
     def _against_earlier(self) -> Iterator[tuple[Entry, Finding]]:
         for entry in self._near:
