@@ -17,21 +17,27 @@ _COVER_WEIGHT = 0.6
 _UNEMBEDDED_COSINE = 0.1
 _CHANCE_PER_LOG_TURN = 0.015
 """The more turns there are, the closer the best of them comes by chance."""
-_REQUEST_ALLOWANCE = 0.05
+_MEMORY_ALLOWANCE = 0.05
 _PREFERENCE_ALLOWANCE = 0.09
 _WITNESSES = 24
 _PARAPHRASE = 0.6
 """A row this close says the query's own thing, whichever words it lacks."""
 _GAP_SHARE = 0.3
-_MEMORY_ALLOWANCE = 0.03
-_FRAME_SURCHARGE = 0.06
+_FRAME_SURCHARGE = 0.08
+_TOPIC_SURCHARGE = 0.115
+_CLEAR_MARGIN = 0.125
+_MOST_DOUBTS = 3
+"""Each costs a call to the model for up to `_WORDS_WEIGHED` single words."""
+_WORDS_WEIGHED = 6
 _FILLS_SLOT = 0.22
 _RELATED = 0.15
 _FAINT = 0.08
 _AKIN = 0.22
+_FEW_FAINT = 12
+"""Among more faint memories than this, a resemblance is as likely to be chance."""
 _RELATED_SHARE_OF_BEST = 0.3
 _SURELY_RELATED = 0.3
-_SMALL_TALK_TERMS = 2
+_TELLING_TERMS = 2
 _FICTION_HANDICAP = 0.15
 
 _LIGHT_WORDS = frozenset(
@@ -45,9 +51,11 @@ _LIGHT_WORDS = frozenset(
 _SORTS_OF_ANSWER = frozenset(
     terms(
         "name kind type sort thing way style rule convention command version day date time "
-        "place reason detail status living preference info information fact"
+        "place reason detail status preference info information fact"
     )
 )
+_TELLING_VERBS = frozenset(terms("know own enjoy want"))
+"""Light, yet whatever follows one is an answer to a question that uses it."""
 _SELECTORS = frozenset(terms("favourite favorite preferred best worst"))
 _STALLS = frozenset(
     terms("hang hold wait moment second sec minute one let check look find idea remember think")
@@ -67,6 +75,7 @@ class Bearing:
         self._closeness: Scores = cosine + _COVER_WEIGHT * pool.turn_cover[pool.turn] ** 2
         self.credible = self._credible()
         self._closeness[~self.credible] = -1
+        self._doubts = 0
         self._chance = _CHANCE_PER_LOG_TURN * math.log(len(pool.index.origins))
         self._bar = pool.view.policy.recall.found_at + self._chance
 
@@ -84,7 +93,7 @@ class Bearing:
         pool = self._pool
         closeness = pool.by_turn(self._closeness)
         near_best = _RELATED_SHARE_OF_BEST * float(closeness.max())
-        near = closeness >= max(_RELATED, min(near_best, _SURELY_RELATED))
+        near = closeness >= max(_RELATED + self._chance, min(near_best, _SURELY_RELATED))
         voice = np.append(self._index.turn_voice.values[pool.turns], -1)
         replies = (closeness >= self._bar)[pool.turn_before] & (voice != voice[pool.turn_before])
         related: Mask = (near | replies)[pool.turn]
@@ -113,11 +122,16 @@ class Bearing:
 
     def _akin_to_best(self, faint: Mask) -> Mask:
         """A memory that resembles the best answer may be a second answer, in other words."""
-        vectors, rows = self._index.vectors, self._pool.rows
-        best = self._pool.cosine.argmax()
         akin = np.zeros_like(faint)
-        if faint.any() and self._embedded[best]:
+        if not 0 < np.count_nonzero(faint) <= _FEW_FAINT:
+            return akin
+        vectors, rows = self._index.vectors, self._pool.rows
+        best = int(self._closeness.argmax())
+        if self._embedded[best]:
             akin[faint] = vectors.cosines(vectors.of(rows[best]), rows[faint])[0] >= _AKIN
+        wording = set(terms(self._text(best)))
+        for row in np.flatnonzero(faint & ~akin).tolist():
+            akin[row] = len(wording.intersection(terms(self._text(row)))) >= _TELLING_TERMS
         return akin
 
     @cached_property
@@ -128,9 +142,9 @@ class Bearing:
 
     @cached_property
     def _bars(self) -> Scores:
+        allowance: Scores = _MEMORY_ALLOWANCE * self._is_memory
         if Cue.LOOKUP in self._query.cues:
-            return self._bar - _MEMORY_ALLOWANCE * self._is_memory
-        allowance = _REQUEST_ALLOWANCE * self._is_memory
+            return self._bar - allowance
         return self._bar - np.where(self._pool.is_preference, _PREFERENCE_ALLOWANCE, allowance)
 
     def _answers(self, row: int) -> bool:
@@ -139,16 +153,36 @@ class Bearing:
         if self._only_asks(row):
             return False
         cosine = float(self._pool.cosine[row])
-        if cosine >= _PARAPHRASE or not self._embedded[row] or not self._gap:
+        if cosine >= _PARAPHRASE or not self._embedded[row] or self._query.period:
             return True
         said = [stem(word) for word in words(self._text(row))]
+        if (set(self._query.terms) - _LIGHT_WORDS).isdisjoint(said):
+            same_verb = not _TELLING_VERBS.intersection(self._query.terms).isdisjoint(said)
+            return same_verb or self._gives_an_instance(row, cosine)
+        if not self._gap:
+            return True
+        # Shared words raise the cosine whether or not the row says anything of the rest.
         reach = float(self._reach[row])
         if reach < _FILLS_SLOT and self._fills_slot_otherwise(said):
             return False
-        # Shared words raise the cosine whether or not the row says anything of the rest.
-        shares = not (set(self._query.terms) - _LIGHT_WORDS).isdisjoint(said)
-        surcharge = _FRAME_SURCHARGE if shares else 0
-        return bool((cosine + reach) / 2 >= self._bars[row] + surcharge - self._chance / 2)
+        return (cosine + reach) / 2 >= self._bar_of(row) + _FRAME_SURCHARGE
+
+    def _gives_an_instance(self, row: int, cosine: float) -> bool:
+        """A row that is only on the topic has no one word near the thing sought; an answer has."""
+        if cosine >= self._bar_of(row) + _CLEAR_MARGIN:
+            return True
+        self._doubts += 1
+        if self._doubts > _MOST_DOUBTS:
+            return False
+        embed, asked = self._query.embed, _content(self._query.text)
+        sought = embed(" ".join([w for w in asked if stem(w) not in _SORTS_OF_ANSWER] or asked))
+        longest = sorted(_content(self._text(row)), key=len)[-_WORDS_WEIGHED:]
+        least = 2 * (self._bar_of(row) + _TOPIC_SURCHARGE) - cosine
+        return any(embed(word) @ sought >= least for word in reversed(longest))
+
+    def _bar_of(self, row: int) -> float:
+        """For a second look, which chance helps less."""
+        return float(self._bars[row]) - self._chance / 2
 
     @cached_property
     def _gap(self) -> list[str]:
@@ -160,7 +194,7 @@ class Bearing:
             if last not in _BEFORE_NO_THING and stem(word) in unknown
         ]
         asked = set(self._query.terms) - _LIGHT_WORDS - _SORTS_OF_ANSWER
-        return gap if len(gap) >= _GAP_SHARE * len(asked) and not self._query.period else []
+        return gap if len(gap) >= _GAP_SHARE * len(asked) else []
 
     @cached_property
     def _reach(self) -> Scores:
@@ -190,7 +224,7 @@ class Bearing:
             # A statement may be close only through the words of a question beside it.
             asks = pool.has(traits.QUESTION)[own] & (pool.cover[own] > 0)
             return bool(asks.any() and not pool.cover[row] and pool.cosine[row] < self._bar)
-        if marks & traits.FIRST_PERSON and len(self._adds(row)) >= _SMALL_TALK_TERMS:
+        if marks & traits.FIRST_PERSON and len(self._adds(row)) >= _TELLING_TERMS:
             return False
         reply = np.flatnonzero(pool.turn == pool.turn_after[pool.turn[row]])
         later = np.concatenate([own[own > row], reply[pool.voice[reply] != pool.voice[row]]])
@@ -205,3 +239,7 @@ class Bearing:
 
 def _is_other_thing(term: str, asked: set[str]) -> bool:
     return bool(terms(term)) and term not in asked and term not in _LIGHT_WORDS
+
+
+def _content(text: str) -> list[str]:
+    return [w for w in dict.fromkeys(words(text)) if not _LIGHT_WORDS.issuperset(terms(w))]

@@ -12,7 +12,7 @@ from rehear_streams.language.briefing import FENCE_END, NO_ROOM, NOTHING_KNOWN, 
 
 TokenCounter = Callable[[str], float]
 
-_MISSES_BEFORE_FULL = 6
+_MISSES_BEFORE_FULL = 10
 _SHORTEST_EXCERPT = 16
 _SPACE_BETWEEN = 2
 """Quotes that stood further apart than this many characters are shown with a gap."""

@@ -31,7 +31,8 @@ class Cue(Flag):
 
 _CUES = {
     Cue.LOOKUP: (
-        r"^(?!.*\b(?:should|shall|could|can|would|might|recommend|suggest)\b)"
+        r"^(?!.*\b(?:should|shall|would|might|recommend|suggest"
+        r"|(?:can|could)(?: \w+)? (?:i|we|you|me|us))\b)"
         r"(?:\w+ )?(?:what|which|who|whose|when|where|how (?!(?:do|to)\b))"
     ),
     Cue.TIME: (
@@ -61,6 +62,10 @@ _PATTERNS = {cue: re.compile(pattern, re.DOTALL) for cue, pattern in _CUES.items
 _THE_USER = re.compile(
     r"(?i)\b(?:(?:the|this) (?:user|customer)(?:(['\u2019]s)|\b(?![-\w]))|user(['\u2019]s))"
 )
+_FOR_A_LIVING = re.compile(r"(?i)\bfor a living\b")
+"""An idiom whose one content word would match wherever somebody lives."""
+_WITH_I = {"does": "do", "is": "am", "has": "have"}
+_THIRD_PERSON_VERB = re.compile(r"\b(?:does|is|has)(?= I\b)")
 _WORD = re.compile(r"(\w+)(['\u2019]s\b)?")
 
 
@@ -111,4 +116,6 @@ def _in_first_person(text: str, speakers: Collection[str]) -> tuple[str, frozens
         return "my" if word[2] else "I"
 
     own = re.sub(r"\bI (I|my)\b", r"\1", _WORD.sub(pronoun, text)) if bearers else text
-    return _THE_USER.sub(lambda user: "my" if user[1] or user[2] else "I", own), frozenset(named)
+    own = _THE_USER.sub(lambda user: "my" if user[1] or user[2] else "I", own)
+    own = _THIRD_PERSON_VERB.sub(lambda verb: _WITH_I[verb[0]], own)
+    return _FOR_A_LIVING.sub("as a profession", own), frozenset(named)

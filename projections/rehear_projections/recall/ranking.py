@@ -12,8 +12,8 @@ from rehear_projections.recall.signals import Signals, signals
 from rehear_projections.recall.traits import QUESTION
 from rehear_projections.recall.weights import WEIGHTS
 
-_WITHIN_OF_BEST = 1.1
-_TURNS_PER_UNRELATED_ROW = 6
+_WITHIN_OF_BEST = 1.4
+_TURNS_PER_UNRELATED_ROW = 5
 """A row may be listed on its context alone only if it outranks most of the space."""
 _PREFERENCES_PLACED = 3
 _PLACED_AT = 5
@@ -70,11 +70,11 @@ def unfitted(pool: Pool) -> Signals:
 
 
 def _listed(pool: Pool, bearing: Bearing, scores: Scores) -> Mask:
-    listed = bearing.related.copy()
+    listed = np.zeros(len(scores), np.bool_)
     if outranking := len(pool.index.origins) // _TURNS_PER_UNRELATED_ROW:
         listed[best_of(scores, outranking)] = True
     listed &= scores >= scores[bearing.credible].max() - _WITHIN_OF_BEST
-    return (listed | bearing.wanted_anyway) & bearing.credible
+    return (listed | bearing.related | bearing.wanted_anyway) & bearing.credible
 
 
 def _lift(scores: Scores, listed: Mask, preferences: Mask) -> Scores:
