@@ -56,7 +56,7 @@ def target(pool: Pool, space: Json, question: Json, scorer: Json) -> Floats:
         parts = np.array([len(answer.intersection(words)) for words in said])
         parts = parts if parts.any() else np.array([len(words) for words in said])
         shares[rows] += parts / max(parts.sum(), 1) / len(question["evidence"])
-    return shares[pool.rows] * space["weight"]
+    return np.asarray(shares[pool.rows] * space["weight"])
 
 
 def ask(memory: Rehear, space: Json, question: Json) -> Any:
