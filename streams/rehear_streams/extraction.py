@@ -15,11 +15,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rehear_streams.derived import EmbedderId, Extracted
+from rehear_streams.events import TurnRecorded
 from rehear_streams.locks import Deadline
 from rehear_streams.logs.sqlite import SqliteLog
 from rehear_streams.models.embedder import Embedder, Vector, pack
 from rehear_streams.models.remote import RemoteExtractor, UnreadTurnError
 from rehear_streams.stages.extract import Logged, Models, extract
+from rehear_streams.stages.regions import regions
 
 BATCH = 128
 _BATCH_CHARACTERS = 2 << 20
@@ -104,7 +106,7 @@ class _Ahead:
         def embedded() -> Extracted:
             record, texts = reading.result()
             vectors = tuple(pack(embedder.embed(text)) for text in texts)
-            return record.model_copy(update={"vectors": vectors})
+            return record.model_copy(update={"vectors": vectors}) if texts else record
 
         self._last = _Job(logged, self._model.submit(embedded))
         return self._last
@@ -219,6 +221,8 @@ class Extraction:
         return self._checked_source
 
     def _read(self, logged: Logged) -> _Read:
+        if logged.event.type == "turn_recorded" and _has_outside_text(logged.event):
+            return self._extracted(logged), []
         source, later = self._source(), _Postponed(self._models.embedder.id)
         return extract(logged, replace(self._models, embedder=later), source), later.texts
 
@@ -231,3 +235,8 @@ class Extraction:
                 raise
             models = replace(self._models, extractor=self.remote.stand_in(error))
             return extract(logged, models, source)
+
+
+def _has_outside_text(turn: TurnRecorded) -> bool:
+    """Screening reads such text's vectors, so they cannot be postponed."""
+    return any(region.trust == "tool" for region in regions(turn))
