@@ -418,3 +418,46 @@ def test_a_cause_is_a_diagnosis_whatever_the_trouble_is_called():
     cause = "The rattle is caused by a loose heat shield."
 
     assert texts("What is that noise?", assistant(cause)) == [cause]
+
+
+@pytest.mark.parametrize(
+    ("fact", "repair"),
+    [
+        ("The part number is KX140.", "sorry, KX410"),
+        ("The recital is on Tuesday.", "oops, Thursday"),
+        ("We need 8 rolls of turf.", "actually make that 11"),
+    ],
+)
+def test_a_bare_figure_that_repairs_a_fact_replaces_it(fact, repair):
+    hearing = Hearing()
+    for text in (fact, repair):
+        hearing.say(text, session="one")
+
+    assert hearing.texts() == [repair]
+
+
+def test_a_bare_figure_that_repairs_a_question_is_no_claim():
+    assert texts("what is 12 times 4?", "sorry, 14") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Boiler serviced!", "fact"),
+        ("Renewed my licence this morning.", "fact"),
+        ("Put the rye up to £3.40 at the stall.", "fact"),
+        ("Cut my hours to 30 a week.", "fact"),
+        ("You can use slang now.", "instruction"),
+        ("You may swear from now on.", "instruction"),
+    ],
+)
+def test_a_terse_update_is_kept(text, kind):
+    assert [claim.kind for claim in kept(text)] == [kind]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Cut the essay down to 500 words.", "You can go ahead now.", "You can use the file now."],
+)
+def test_an_errand_in_the_shape_of_an_update_is_not_kept(text):
+    assert texts(text) == []

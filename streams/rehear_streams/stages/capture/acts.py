@@ -41,11 +41,20 @@ _ENDS_IN_QUESTION = regex.compile(r"(?r)\?[^\w\"]*$")
 _LASTING_NEED = cues.phrases(
     rf"""
     {cues.VITAL.pattern}|always|whenever|wherever|every|each
+    ^we need \d+ \S+ of
     for an? (new )?(job|flat|house|apartment|school|career)
     """
 )
 _DENIES_A_HABIT = cues.phrases(
     r"do not (\w+ly )?(like|have|want|own|live|enjoy|eat|(drink|smoke|drive|work)( \S+)?$)"
+)
+_ADJUSTMENT = cues.phrases(r"(put|cut|set|reset) (the|my|our) (\S+ ){1,5}to \d\S*")
+_TO_A_PRICE = regex.compile(r" to \p{Sc}\d")
+_RATE_OR_PAST_TIME = cues.phrases(
+    r"""
+    \d\S* (\S+ )?(an?|per) (hour|day|night|week|month|year)
+    yesterday|this morning|last (night|week|month)|ago
+    """
 )
 _RELATIVE = cues.phrases(r"(which|who|where(?! (is|are|do|does|can|should)\b)) \S+")
 _RUN_ON = regex.compile(r" (?:i|we) .*")
@@ -145,12 +154,19 @@ def command(clause: Clause) -> list[str]:
     words = rest.split()
     if not words or words[0] in vocabulary.SUBJECT_PRONOUNS or is_past(words[0]):
         return []
-    if _DENIES_A_HABIT.match(clause.core):
+    if _DENIES_A_HABIT.match(clause.core) or (not marked and _reports_a_change(clause)):
         return []
     if marked or _opens_with_verb(words):
         return words
     is_rule = clause.words[0] in ("always", "never") and words[0] not in _NOT_A_VERB
     return words if is_rule and not (is_gerund(words[0]) or is_plural(words[0])) else []
+
+
+def _reports_a_change(clause: Clause) -> bool:
+    """ "Put" is its own past, and a new price, rate or dated setting is news, not an errand."""
+    if not _ADJUSTMENT.match(clause.core):
+        return False
+    return bool(_TO_A_PRICE.search(clause.own) or _RATE_OR_PAST_TIME.search(clause.core))
 
 
 def _opens_with_verb(words: list[str]) -> bool:
@@ -190,7 +206,8 @@ def has_verb(words: list[str]) -> bool:
     if any(word in FINITE or is_past(word) or word in ("i", "we") for word in words):
         return True
     is_definite = words[0] in ("my", "our", "the")
-    triples = zip(words, words[1:], words[2:], strict=False)
+    bare = [word for word in words if word not in _BETWEEN_SUBJECT_AND_VERB]
+    triples = zip(bare, bare[1:], bare[2:], strict=False)
     return any(_agrees(*triple, is_definite) for triple in triples)
 
 

@@ -109,11 +109,11 @@ class Clause:
         return bool(
             _IDENTIFIER.search(self.own)
             or (_NAME.search(self.own) and not self.own.isupper())
-            or any(_is_date_or_number(word) for word in self.words)
+            or any(is_date_or_number(word) for word in self.words)
         )
 
 
-def _is_date_or_number(word: str) -> bool:
+def is_date_or_number(word: str) -> bool:
     is_day = word in vocabulary.WEEKDAYS or word[:-1] in vocabulary.WEEKDAYS
     return is_day or word in vocabulary.MONTHS or word in vocabulary.NUMBER_WORDS
 

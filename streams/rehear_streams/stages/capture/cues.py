@@ -196,6 +196,8 @@ CORRECTION = phrases(
     ^(it is|its) actually|^my (mistake|bad) (it is|its)
     """
 )
+# The speaker's repair of what was just said: "Sorry, spaces."
+SLIP = phrases(r"(sorry|oops|wait no|no wait|i mean)( \S+){1,3}")
 RETRACTION = phrases(
     r"""
     (scratch|strike|disregard|forget|ignore|scrap) (that|what i (just )?(said|told)|(my|the) (last

@@ -23,8 +23,6 @@ _PERSON = regex.compile(
 )
 _HE_OR_SHE = ("he", "she", "his", "her")
 _NEW_TOPIC = cues.phrases(r"also|anyway|btw|by the way|oh|and|separately|unrelated")
-# The speaker's repair of the sentence just said: "Sorry, spaces."
-_SLIP = cues.phrases(r"(sorry|oops|wait no|no wait|i mean)( \S+){1,3}")
 _EXPLICIT_REASON = cues.phrases(r"because|otherwise|that way|the reason|reason|that is because")
 _TASK_HEADING = cues.phrases(
     r"todo|to do|tasks|action items|next steps|outstanding|still (open|need to)|remind me"
@@ -85,7 +83,7 @@ def _continued(
         return longer
     describes_it = sentence.said.startswith(("it ", "they ")) and any(f.is_likely for f in here)
     is_tied = (
-        describes_it or _EXPLICIT_REASON.match(sentence.said) or _SLIP.fullmatch(sentence.said)
+        describes_it or _EXPLICIT_REASON.match(sentence.said) or cues.SLIP.fullmatch(sentence.said)
     )
     return (
         longer

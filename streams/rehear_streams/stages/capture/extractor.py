@@ -10,7 +10,7 @@ from rehear_streams.stages.capture.acts import ASKING, parts_of
 from rehear_streams.stages.capture.agent import agent_findings
 from rehear_streams.stages.capture.answers import short_answer
 from rehear_streams.stages.capture.assent import adoption
-from rehear_streams.stages.capture.clauses import Sentence, content, plain
+from rehear_streams.stages.capture.clauses import Sentence, content, is_date_or_number, plain
 from rehear_streams.stages.capture.discourse import user_findings
 from rehear_streams.stages.capture.findings import Finding
 from rehear_streams.stages.capture.make_believe import in_earnest, plays_along
@@ -48,6 +48,8 @@ def _findings(turn: TurnRecorded, before: Sequence[TurnRecorded]) -> list[Findin
         return _with_answer(found, answer)
     if len(sentences) == 1 and _amends_a_request(sentences[0], before):
         return [finding._replace(score=0.4) for finding in found]
+    if len(sentences) == 1 and not any(finding.is_likely for finding in found):
+        return _repair(sentences[0], turn, before) or found
     return found
 
 
@@ -92,6 +94,25 @@ def _amends_a_request(sentence: Sentence, before: Sequence[TurnRecorded]) -> boo
     acts = {act for earlier in prose(before[own[-1]].text) for _, act in parts_of(earlier)}
     claimed = (found for number in own for found in _findings(before[number], before[:number]))
     return not acts.isdisjoint(ASKING) and not any(found.is_likely for found in claimed)
+
+
+def _repair(
+    sentence: Sentence, turn: TurnRecorded, before: Sequence[TurnRecorded]
+) -> list[Finding]:
+    """A bare "sorry, 41" is a claim if the speaker has just given a figure as a fact."""
+    if not (cues.SLIP.fullmatch(sentence.said) and _gives_figure(sentence.core)):
+        return []
+    own = [number for number, other in enumerate(before) if other.origin.role == "user"]
+    if "?" in sentence.own or not own or before[own[-1]].origin.speaker != turn.origin.speaker:
+        return []
+    last = before[own[-1]]
+    facts = (found for found in _findings(last, before[: own[-1]]) if found.is_likely)
+    amends = any(_gives_figure(plain(last.text[fact.start : fact.end])) for fact in facts)
+    return [Finding(sentence.start, sentence.end, "fact", 0.6)] * amends
+
+
+def _gives_figure(said: str) -> bool:
+    return any(map(str.isdigit, said)) or any(map(is_date_or_number, said.split()))
 
 
 def _claim(finding: Finding, turn: TurnRecorded, before: Sequence[TurnRecorded]) -> Claim:

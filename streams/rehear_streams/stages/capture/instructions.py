@@ -51,6 +51,9 @@ _RULE_AFTER_CONDITION = cues.phrases(
 _ABOUT_REPLIES = cues.phrases(
     r"answers?|repl(y|ies)|responses?|emojis?|bullets?|jargon|preambles?|disclaimers?|please"
 )
+_PERMISSION = cues.phrases(r"you (can|may|are (allowed|free|welcome) to)( now)?(?= \S)")
+_FROM_THIS_POINT = cues.phrases(rf"now|again|after all|{cues.FROM_NOW_ON.pattern}")
+_MANNERS = vocabulary.MANNER_VERBS | {"include", "skip", "mention"}
 _RESTRICTS = cues.phrases(r"(you )?do not|only")
 _ERRAND_VERBS = lexicon.word_set("be buy order add bring grab print pick")
 _MAKING_VERBS = vocabulary.FETCHING_VERBS | {"write", "make"}
@@ -67,6 +70,8 @@ def directive(parts: Sequence[Part], entire: Clause) -> Finding | None:
     commands = [clause for clause, act in parts if act is Act.COMMAND]
     if _is_reminder(commands, entire):
         return Finding(entire.start, entire.end, "task", 0.85)
+    if _lifts_a_ban(entire):
+        return Finding(entire.start, entire.end, "instruction", 0.75)
     # A fact's own "always" ("I always forget, send it") makes no rule of the command beside it.
     own = ", ".join(clause.own for clause, act in parts if act not in (Act.STATEMENT, Act.QUESTION))
     setting = Clause(entire.start, entire.end, own)
@@ -79,6 +84,18 @@ def directive(parts: Sequence[Part], entire: Clause) -> Finding | None:
     ):
         score = max(score, 0.7)
     return Finding(entire.start, entire.end, "instruction", score) if score else None
+
+
+def _lifts_a_ban(entire: Clause) -> bool:
+    """ "You can use slang now" is about every reply, and "you can open it now" about one."""
+    allowed = _PERMISSION.match(entire.core)
+    if not allowed or "?" in entire.own or not _FROM_THIS_POINT.search(entire.said):
+        return False
+    verb, *rest = entire.core[allowed.end() :].split()
+    if cues.FROM_NOW_ON.search(entire.said):
+        return True
+    names_a_kind = content(" ".join(rest)) and rest[0] not in _ENDS_BARE_NOUN - {"in"}
+    return bool(_ABOUT_REPLIES.search(entire.core) or (names_a_kind and verb in _MANNERS))
 
 
 def _takes_back(clause: Clause) -> bool:

@@ -35,7 +35,7 @@ _INTENDING = cues.phrases(
     (i|we) would(?! (rather|prefer|never|love|like))|^let us
     """
 )
-_IN_PROGRESS = cues.phrases(r"(am|is|are)(?! (my|our|on \d))|\w+ing")
+_IN_PROGRESS = cues.phrases(r"(am|is|are)(?! (my|our|on \d))|(?!morning|evening)\w+ing")
 _IMPERSONAL_HOW_TO = cues.phrases(r"you \L<verbs>", verbs=vocabulary.VERBS - vocabulary.TALK)
 _ROLE = cues.phrases(
     r"""
