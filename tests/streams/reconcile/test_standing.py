@@ -185,3 +185,19 @@ def test_reasons_name_memories_and_quote_nobody(listen):
     assert ids(hearing)[0] in changed
     assert ids(hearing)[1] in repeated
     assert not any(word in (changed + repeated).lower() for word in ("zelda", "turku", "linz"))
+
+
+def test_a_loosely_worded_change_ends_neither_of_two_memories_that_it_fits(listen):
+    known = ["The sprinklers start at 05:00.", "The sprinklers stop at 05:40."]
+
+    assert listen(*known, "I changed the sprinklers to 06:15.").texts("superseded") == []
+
+
+def test_a_loosely_worded_change_leaves_another_speakers_memory(listen):
+    hearing = listen()
+    hearing.say("My call-out charge is 60.", speaker="Ida")
+    hearing.say("The agency trimmed my call-out charge to 50.", speaker="Joe")
+    assert hearing.texts("superseded") == []
+
+    hearing.say("The agency trimmed my call-out charge to 55.", speaker="Ida")
+    assert hearing.texts("superseded") == ["My call-out charge is 60."]

@@ -20,6 +20,9 @@ def outcome_of(clause: Clause) -> Clause | None:
     timeless = clause.verb in v.SAME_IN_THE_PAST | {"have"}
     if not (made or timeless) or clause.negated or Cue.TASK in clause.cues:
         return None
+    # "We now sell to Acme" is a habit, where "we sold it" is an ending.
+    if clause.tense == "present" and not clause.passive and clause.verb in v.stems("sell fire"):
+        return None
     state = _replaced(clause) or _switched(clause) or _ended(clause) or _begun(clause)
     if state is None:
         return None
@@ -31,6 +34,11 @@ def outcome_of(clause: Clause) -> Clause | None:
 
 def _replaced(clause: Clause) -> Clause | None:
     """We replaced X with Y; Y replaced X; X was replaced by Y; I swapped X for Y."""
+    if clause.verb == "lead" and clause.tense == "past" and clause.phrase("from").terms:
+        # Y took over the post from X.
+        handed = Phrase("to", clause.subject.said), Phrase("for", clause.phrase(OBJECT).said)
+        former = clause.phrase("from")
+        return replace(clause, subject=Phrase(), verb="", phrases=handed, former=former)
     if clause.verb not in v.REPLACING:
         return None
     thing, successor = clause.phrase(OBJECT), clause.phrase("with", "by")
@@ -75,7 +83,8 @@ def _what_changed(agent: Phrase, thing: Phrase) -> Phrase:
         if thing.party == "speaker":
             return SPEAKER
         return thing if thing.party and not agent.terms else agent
-    theirs = thing.party == "other" or (agent.terms & v.GROUPS and not thing.party)
+    apart = agent.terms & v.GROUPS or agent.has("'s")
+    theirs = thing.party == "other" or thing.opener == "its" or (apart and not thing.party)
     own = agent.party in ("speaker", "group") and not (agent.terms or thing.party)
     whose = agent.said if theirs or own else ()
     return Phrase(said=(*whose, *(this for this in thing.said if this.word not in v.OTHERS)))
@@ -146,6 +155,6 @@ def _undated(phrases: tuple[Phrase, ...]) -> tuple[Phrase, ...]:
     return tuple(
         phrase
         for phrase in phrases
-        if phrase.role != "after"
+        if (phrase.role != "after" or any(this.figure == "clock" for this in phrase.content))
         and not (phrase.role in ("on", "in") and all(this.figure for this in phrase.content))
     )

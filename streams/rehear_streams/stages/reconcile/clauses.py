@@ -58,6 +58,8 @@ def _pieces(said: list[Token]) -> Iterator[list[Token]]:
     for at, this in enumerate(said):
         if this.word == "." and piece[-2:-1] and piece[-2].term and piece[-1].word == "no":
             piece[-1] = token("number")
+        elif this.word == ":" and [word.word for word in piece[:3]] == ["to", "do"]:
+            piece = [token("todo")]
         elif this.word in (":", "=") and _is_label(piece) and not _opens_clause(said, at + 1):
             piece.append(token("is"))
         elif _parts_clauses(said, at, piece):
@@ -79,7 +81,7 @@ def _parts_clauses(said: list[Token], at: int, piece: list[Token]) -> bool:
     if word in ("and", "then"):
         return not piece or (_opens_clause(said, at + 1) and _has_verb(piece))
     if word == "i" and piece:
-        runs_on = piece[-1].term or piece[-1].word in v.POINTERS
+        runs_on = piece[-1].term or piece[-1].word in v.POINTERS | v.PARTICLES
         return bool(runs_on) and _has_verb(piece)
     return word in BREAKS or word in v.CLAUSE_JOINERS
 
@@ -104,7 +106,9 @@ def _continues_list(said: list[Token], at: int) -> bool:
 def _is_fronted(piece: list[Token]) -> bool:
     """ "On Fridays," is a setting for the clause that follows."""
     kept = _without_cues(piece).said
-    return len(kept) > 1 and kept[0].word in v.PREPOSITIONS - {"from", "as", "instead-of"}
+    dated = any(this.figure in ("date", "weekday") for this in kept)
+    openers = v.PREPOSITIONS - {"as", "instead-of", "" if dated else "from"}
+    return len(kept) > 1 and kept[0].word in openers
 
 
 def _is_label(piece: list[Token]) -> bool:

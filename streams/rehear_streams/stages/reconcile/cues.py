@@ -1,8 +1,9 @@
 """Set phrases that say how a clause is meant, and idioms that stand for a plainer word."""
 
 from enum import Flag, auto
+from itertools import product
 
-from rehear_streams.stages.reconcile.vocabulary import stems
+from rehear_streams.stages.reconcile.vocabulary import MONTHS, WEEKDAYS, stems
 
 
 class Cue(Flag):
@@ -34,11 +35,21 @@ def _phrases(listing: str) -> list[tuple[str, ...]]:
     return [tuple(phrase.split()) for phrase in listing.split(",")]
 
 
+_PRESENT_TIMES = (
+    *("now", "today", "tonight", "yesterday"),
+    *(f"this {period}" for period in ("morning", "week", "month", "term", "season", "year")),
+)
+_STARTING_POINTS = ", ".join(
+    " ".join(phrase)
+    for phrase in (
+        *product(("as of", "as from", "from", "starting", "starting from"), _PRESENT_TIMES),
+        *product(("as of", "effective"), (*_PRESENT_TIMES, *WEEKDAYS, *MONTHS)),
+    )
+)
 _SPOKEN = {
     Cue.CHANGE: (
         "now, nowadays, these days, from now on, from here on, from here on out, going forward, "
-        "moving forward, as of today, as of now, as of this week, as of this morning, anymore, "
-        "as of yesterday, from today, starting today, any more, any longer, henceforth, "
+        f"moving forward, {_STARTING_POINTS}, anymore, any more, any longer, henceforth, "
         "officially, effective immediately, in future, in the future please, for good, after all, "
         "permanently, change of plan, change of plans, changed my mind, currently, "
         "changed her mind, changed his mind, changed our minds, changed their minds"
@@ -128,10 +139,15 @@ CUES: dict[tuple[str, ...], tuple[Cue, tuple[str, ...]]] = {
         ("have a job at", Cue.NONE, "work at"),
         ("would like", Cue.NONE, "want"),
         ("would prefer", Cue.NONE, "prefer"),
+        ("would rather have", Cue.NONE, "prefer"),
         ("would rather", Cue.NONE, "prefer"),
         ("is employed by", Cue.NONE, "works at"),
         ("no need to", Cue.CHANGE, "do not"),
         ("per", Cue.NONE, "a"),
+        ("has me on", Cue.NONE, "switches me to"),
+        ("wants me on", Cue.NONE, "switches me to"),
+        ("as of", Cue.CHANGE, "from"),
+        ("following the", Cue.NONE, "after the"),
         ("am off", Cue.NONE, "quit"),
         ("is off the", Cue.NONE, "quit the"),
         ("am done with", Cue.NONE, "quit"),
@@ -168,7 +184,7 @@ PHRASAL_VERBS = {
 
 INTENDING = stems(
     "want hope plan think consider wish dream intend aim try look go about expect like love "
-    "apply offer suggest propose ask threaten tempt debate talk refuse fail forget"
+    "apply offer suggest propose ask threaten tempt debate talk refuse fail forget discuss"
 )
 """Before another verb, these leave it undone: "thinking of moving"."""
 OBLIGING = stems("need have get remember")

@@ -126,6 +126,10 @@ def _ending(pair: Pair, former: Terms) -> Certainty:
     successor = new.phrase("to", OBJECT).terms - former
     if successor and successor <= old.predicate and new.verb in ("", old.verb):
         return Certainty.NONE
+    things = old.phrase(OBJECT).terms, new.phrase(OBJECT).terms
+    # Yeast "from Borel instead of Acme" leaves the flour with Acme.
+    if old.verb == new.verb and all(things) and things[0].isdisjoint(things[1] | former):
+        return Certainty.NONE
     if _lists_more(old, former):
         return Certainty.POSSIBLE
     confined = terms_of(p for p in new.phrases if p.role not in ("to", OBJECT)) - v.WRAPPERS
@@ -223,6 +227,8 @@ def finishes(pair: Pair) -> Certainty:
         return Certainty.NONE
     told = new.terms | new.former.terms | {new.act}
     deeds = next((verbs for verbs in v.SAME_DEEDS if task.verb in verbs), {task.verb})
+    if task.verb in ("get", "have") and task.said and task.said[-1].past:
+        deeds = {task.said[-1].term}
     if told.isdisjoint(deeds) and told.isdisjoint(v.FINISHING):
         return Certainty.NONE
     thing = task.phrases[0].terms if task.phrases else task.subject.terms
@@ -235,6 +241,8 @@ def finishes(pair: Pair) -> Certainty:
     ):
         return Certainty.NONE
     particulars, reported = task.predicate - thing, new.predicate - task.terms
+    if new.passive and any(new.subject.has(p.role) for p in task.phrases[1:]):
+        reported |= new.subject.terms - task.terms
     if thing <= told:
         elsewhere = particulars and particulars.isdisjoint(told) and _shares_role(task, new)
         return Certainty.NONE if elsewhere and reported else Certainty.CERTAIN
@@ -245,4 +253,4 @@ def finishes(pair: Pair) -> Certainty:
 def _shares_role(task: Clause, report: Clause) -> bool:
     """ "…to Ann" against "…to Bo", but not a deadline against the day that it was done."""
     roles = {p.role for p in task.phrases[1:] if not any(this.figure for this in p.content)}
-    return any(phrase.role in roles for phrase in report.phrases)
+    return any(p.role in roles for p in report.phrases) or any(map(report.subject.has, roles))

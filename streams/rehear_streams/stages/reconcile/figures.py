@@ -2,23 +2,24 @@
 
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
-from rehear_streams.stages.reconcile.grammar import Clause, Phrase, Terms
+from rehear_streams.stages.reconcile.grammar import Clause, Terms
 from rehear_streams.stages.reconcile.likeness import (
     Certainty,
     Match,
     Pair,
     comparable,
     figures,
+    have_other_doers,
     is_person,
     number_in,
     respelled,
 )
-from rehear_streams.stages.reconcile.reading import settings
 
 _PERIODS = v.stems("hour day week month year night daily weekly monthly")
 _ORDINALS = v.stems("first second third fourth last next other")
 _TIMES = frozenset(("weekday", "date", "clock"))
 _DIMENSIONS = frozenset(v.UNITS.values())
+_VAGUE = v.UNSPECIFIC | v.stems("get take do come")
 _COUNTING = v.stems("have take own need")
 
 
@@ -27,6 +28,8 @@ def new_figure(pair: Pair) -> Certainty:
     old, new = pair.old, pair.new
     moved = _moved(old, new)
     if not moved or old.negated != new.negated or _names_another(old, new):
+        return Certainty.NONE
+    if have_other_doers(old, new):
         return Certainty.NONE
     # Flying back is not flying out.
     if Cue.RETURN in old.cues ^ new.cues and old.verb == new.verb not in v.UNSPECIFIC:
@@ -41,8 +44,7 @@ def new_figure(pair: Pair) -> Certainty:
         )
         if fit is Match.EXACT:
             return Certainty.POSSIBLE if doubtful else Certainty.CERTAIN
-        loosely = fit is Match.SHORTENED or _is_mentioned(pair)
-        return Certainty.IF_ALONE if loosely and not doubtful else Certainty.NONE
+        return Certainty.IF_ALONE if fit is Match.SHORTENED and not doubtful else Certainty.NONE
     if fit is not Match.EXACT or other_days or new.negated or new.verb in v.ATTITUDES:
         return Certainty.NONE
     if _other_times(old, new, moved):
@@ -74,7 +76,9 @@ def _differs(old: Terms, new: Terms) -> bool:
 
 
 def _names_another(old: Clause, new: Clause) -> bool:
-    """Flat 2 is not flat 3, however much else is the same."""
+    """Flat 2 is not flat 3, however much else is the same, nor is "a flat" the flat."""
+    if any(p.opener in v.INDEFINITES and p.terms == old.subject.terms for p in new.phrases):
+        return True
     label = {this.term for this in old.subject.content if this.figure}
     others = sum(bool(this.figure) for this in (*new.subject.content, *new.said))
     return not label <= new.terms and others > sum(bool(this.figure) for this in old.said)
@@ -117,25 +121,8 @@ def _fit(pair: Pair) -> Match:
         return Match.SHORTENED if covered else Match.NONE
     # "The report is due…" and "the report deadline moved…" differ only in how they put it.
     reworded = after - before <= v.MEASURES | {new.verb} and before - after <= {old.verb}
-    opposed = {old.verb, new.verb} <= v.MEASURING and old.verb != new.verb
+    opposed = old.verb != new.verb and _VAGUE.isdisjoint((old.verb, new.verb))
     return Match.SHORTENED if reworded and before & after and not opposed else Match.NONE
-
-
-def _is_mentioned(pair: Pair) -> bool:
-    """Whether a change, whoever makes it and in whatever words, is to the thing measured."""
-    old, new = pair.old, pair.new
-    measured = next(p for p in old.phrases if any(this.figure for this in p.content))
-    thing = old.subject.terms or _words(measured)
-    if Cue.CHANGE not in new.cues or not thing or settings(new) - settings(old) - thing:
-        return False
-    named = any(_words(p) == thing - _PERIODS and p.party != "other" for p in new.phrases)
-    mine = old.subject.party != "speaker" or pair.one_voice
-    done_to = new.subject.party == "other" or any(p.party == "speaker" for p in new.phrases)
-    return named and mine and (done_to or (pair.same_party and not new.subject.terms))
-
-
-def _words(phrase: Phrase) -> Terms:
-    return frozenset(this.term for this in phrase.content if not this.figure) - _PERIODS
 
 
 def _is_street(clause: Clause) -> bool:

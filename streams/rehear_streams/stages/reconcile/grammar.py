@@ -23,6 +23,7 @@ _PARTIES: tuple[tuple[Party, Terms], ...] = (
     ("other", v.OTHERS),
 )
 _FULL_VERBS = {"has": "have", "had": "have", "does": "do", "did": "do"}
+_CHANGING = v.SWITCHING | v.REPLACING | v.ENDING
 _STOPPING = v.stems("stop quit finish")
 
 
@@ -115,17 +116,32 @@ def parse(stretch: Stretch) -> Clause:
     said, cues = stretch
     if said and said[0].word in ("if", "unless"):
         cues |= Cue.UNREAL
+    occasion = bool(said) and said[0].word in ("after", "with", "to")
     fronted, said = _fronted(said)
     if fronted and fronted[0].role == "from":
         fronted, cues = (), cues | Cue.CHANGE
     at = _verb_at(said)
+    if any(map(_only_intends, said[:at], said[1:])):
+        cues |= Cue.UNREAL
     if at is None:
         clause = _verbless(said, cues)
     else:
         subject = [this for this in said[:at] if this.word not in v.NEGATIONS]
         clause = Clause(Phrase(said=_last_phrase(subject)), cues=cues, negated=len(subject) < at)
         clause = _with_verb(clause, said[at:])
+    # "After the audit, we moved…" says what led to the change, and does not confine it.
+    if occasion and clause.verb in _CHANGING and (clause.tense == "past" or clause.passive):
+        return clause
     return replace(clause, phrases=clause.phrases + fronted) if fronted else clause
+
+
+def _only_intends(verb: Token, following: Token) -> bool:
+    """A "refused to" or "discussed raising" that the search for the verb has passed over."""
+    return (
+        verb.past
+        and verb.term in INTENDING - {"go"}
+        and (following.word == "to" or following.gerund)
+    )
 
 
 def _last_phrase(subject: list[Token]) -> tuple[Token, ...]:
@@ -141,7 +157,8 @@ def _fronted(said: list[Token]) -> tuple[tuple[Phrase, ...], list[Token]]:
     """ "On school nights I…": what stands before the subject is a setting."""
     if said and said[0].word in v.PREPOSITIONS:
         for at, this in enumerate(said[2:], 2):
-            if this.word in v.SUBJECT_PRONOUNS | {"and", "my", "our", "the"} and said[at - 1].term:
+            opens = this.word in v.SUBJECT_PRONOUNS | {"my", "our", "the"} and said[at - 1].term
+            if opens or this.word == "and":
                 role = said[0].word if said[0].word in ("instead-of", "from") else "for"
                 return (Phrase(role, tuple(said[1:at])),), said[at + (this.word == "and") :]
     return (), said
@@ -195,6 +212,8 @@ def _verbless(said: list[Token], cues: Cue) -> Clause:
     """Notes leave "is" out: "standup at 9", "rent 900". Anything else is a fragment."""
     negated = bool(said) and said[0].word in v.NEGATIONS
     said = said[negated:]
+    if len(said) > 1 and said[-2].term and said[-1].past and not (negated or said[-1].name):
+        return Clause(Phrase(said=tuple(said[:-1])), said[-1].term, cues=cues, passive=True)
     for at, this in enumerate(said):
         if at and said[at - 1].term and (this.figure or this.word in v.PLACE_PREPOSITIONS | {"'s"}):
             if said[0].figure or negated:
@@ -264,7 +283,7 @@ def _helps(said: list[Token], at: int) -> bool:
     if said[at].word in ("do", "does", "did"):
         return (
             (following.term in v.VERBS or (at == 0 and said[0].word == "do"))
-            and not following.gerund
+            and not (following.gerund or following.figure)
             and bool(following.term)
         )
     return not following.name and (following.past or following.word in v.SAME_IN_THE_PAST)
@@ -292,6 +311,8 @@ def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
         return _restarted(clause, inner, Cue.NONE, negated=True)
     if obliged:
         return _restarted(clause, inner, Cue.HISTORY if clause.tense == "past" else Cue.TASK)
+    if verb.term == "finish" and verb.past and inner[0].term in v.SWITCHING:
+        return _restarted(clause, inner, Cue.CHANGE)
     if verb.term in _STOPPING and not skip:
         return _restarted(clause, inner, Cue.UNREAL if clause.negated else Cue.CHANGE, negated=True)
     if skip == 2 or (verb.term in v.SWITCHING and link[0] == "to" and inner[0].gerund):
@@ -334,6 +355,8 @@ def _with_phrases(clause: Clause, said: list[Token]) -> Clause:
         clause = replace(clause, verb="chang").cued(Cue.CHANGE)
     if said and said[0].word == "no":
         clause, said = replace(clause, negated=True), said[1:]
+    if clause.verb == "prefer":
+        said = [token("to") if this.word == "than" else this for this in said]
     return replace(clause, phrases=tuple(_phrases(said)))
 
 

@@ -123,6 +123,13 @@ def _party(clause: Clause) -> str:
     return "speaker" if clause.tense == "command" else clause.subject.party
 
 
+def have_other_doers(old: Clause, new: Clause) -> bool:
+    """What Bo now owes Ann says nothing of what Ann owes Bo."""
+    doer = new.subject.terms
+    same_deed = old.verb == new.verb and old.verb not in v.UNSPECIFIC
+    return same_deed and bool(doer) and respelled(doer, old.terms).isdisjoint(old.subject.terms)
+
+
 def is_a_place(phrase: Phrase) -> bool:
     """A name, a lone word that may be one, or a kind of dwelling."""
     if phrase.opener in v.DETERMINERS:

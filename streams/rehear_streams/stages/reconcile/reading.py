@@ -7,18 +7,17 @@ from operator import or_
 
 import regex
 
-from rehear_streams.derived import Claim
+from rehear_streams.derived import QUOTE_MARK, Claim
 from rehear_streams.memories import Saying
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.answers import as_statement
-from rehear_streams.stages.reconcile.clauses import stretches
+from rehear_streams.stages.reconcile.clauses import Stretch, stretches
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase, Terms, parse, terms_of
 from rehear_streams.stages.reconcile.states import as_state
 from rehear_streams.stages.reconcile.tokens import MOST_TOKENS, YEAR, Token, tokens
 
 MOST_CLAUSES = 8
-_QUOTING = " \N{EM DASH} "
 _LONGEST_VALUE = 3
 _KEY_JOINTS = regex.compile(r"[-_./:]")
 _REPORTING = v.stems("say tell claim hear ask suggest guess reckon wonder")
@@ -49,9 +48,9 @@ class Reading:
         """The earlier words that the claim quotes in order to be read, and its own."""
         claim = self.saying.claim
         cut = len(claim.text) - (claim.end - claim.start)
-        if cut <= 0 or not claim.text[:cut].endswith(_QUOTING):
+        if cut <= 0 or not claim.text[:cut].endswith(QUOTE_MARK):
             return [], self.said
-        quoted, own = tokens(claim.text[: cut - len(_QUOTING)]), tokens(claim.text[cut:])
+        quoted, own = tokens(claim.text[: cut - len(QUOTE_MARK)]), tokens(claim.text[cut:])
         return (
             ([], as_statement(quoted, own)) if quoted and quoted[-1].word == "?" else (quoted, own)
         )
@@ -61,10 +60,16 @@ class Reading:
         return frozenset(this.term for this in self.said if this.term)
 
     @cached_property
+    def stretches(self) -> tuple[Stretch, ...]:
+        """Those of its own words."""
+        return tuple(stretches(self._parts[1]))
+
+    @cached_property
     def clauses(self) -> tuple[Clause, ...]:
         if len(self.said) > MOST_TOKENS:
             return ()
-        quoted, own = ([parse(stretch) for stretch in stretches(part)] for part in self._parts)
+        quoted = [parse(stretch) for stretch in stretches(self._parts[0])]
+        own = [parse(stretch) for stretch in self.stretches]
         read = list(_in_context(own, quoted[-1] if quoted else None))
         shared = reduce(or_, (clause.cues for clause in read), Cue.NONE) & _SPREADING
         year = self.saying.origin.at.year

@@ -14,7 +14,7 @@ from rehear_streams.stages.reconcile.tokens import MOST_TOKENS
 _RELATIVE_TIME = v.listed("today tonight yesterday tomorrow ago last next")
 _MOOD = Cue.NORM | Cue.UNREAL | Cue.PASSING | Cue.HISTORY | Cue.TASK
 _LIGHT_VERBS = frozenset(("be", "have", "own", ""))
-_TELLING_ROLES = v.SETTING_PREPOSITIONS - {"for"} | {"from", "until", "near", "than"}
+_TELLING_ROLES = v.SETTING_PREPOSITIONS - {"for"} | {"from", "until", "near"}
 _PLAIN = v.PLACING | v.stems("use have") | {""}
 _INTERCHANGEABLE = (
     v.listed("object in on at"),

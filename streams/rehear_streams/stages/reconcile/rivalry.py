@@ -18,6 +18,7 @@ from rehear_streams.stages.reconcile.endings import (
 from rehear_streams.stages.reconcile.figures import new_figure
 from rehear_streams.stages.reconcile.grammar import Clause, Phrase
 from rehear_streams.stages.reconcile.likeness import Certainty, Pair, figures, kind_of
+from rehear_streams.stages.reconcile.overlap import gives_new_figure, names_old_value
 from rehear_streams.stages.reconcile.reading import Reading, is_standing
 from rehear_streams.stages.reconcile.switches import switched_to
 from rehear_streams.stages.reconcile.tokens import Token
@@ -26,8 +27,9 @@ from rehear_streams.stages.reconcile.values import new_value
 Rule = Callable[[Pair], Certainty]
 
 NEW_VALUE = "it gives the same attribute a new value"
+_GIVEN_UP = "it names the earlier value as given up"
 _RULES: tuple[tuple[Rule, str], ...] = (
-    (gives_up, "it names the earlier value as given up"),
+    (gives_up, _GIVEN_UP),
     (denies, "it says the opposite"),
     (reverses, "it says the opposite"),
     (departs, "it names the earlier holder as gone"),
@@ -62,6 +64,10 @@ def rivalry(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
                 ended += [old] * (finding.certainty > Certainty.POSSIBLE)
     if ended and any(_says_more(old, later) for old in earlier.clauses if old not in ended):
         return Finding(Certainty.POSSIBLE, best.rule)
+    if not ended and gives_new_figure(earlier, later):
+        return Finding(Certainty.IF_ALONE, NEW_VALUE)
+    if not ended and names_old_value(earlier, later):
+        return Finding(Certainty.IF_ALONE, _GIVEN_UP)
     if not best.certainty and _in_parallel(earlier, later):
         return Finding(Certainty.POSSIBLE, "it ends the same words with another value")
     return best

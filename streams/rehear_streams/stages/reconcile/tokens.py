@@ -126,6 +126,8 @@ def with_measures(said: list[Token]) -> list[Token]:
             this = token("is")
         if this.word == "may" and (after[:1].isdigit() or before[:1].isdigit() or before == "in"):
             this = Token("may", "may", "date")
+        if this.word == "back" and before in ("the", "my", "our"):
+            this = Token("rear", "rear")
         kind, term = this.figure, this.term
         if kind in ("amount", "clock") and after in ("am", "pm"):
             kind, term, unit_at = "clock", term + after, at + 1

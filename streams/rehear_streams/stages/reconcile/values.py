@@ -158,7 +158,7 @@ def _gives_way(pair: Pair, clash: Clash) -> bool:
     """Whether "now" means "in its place" rather than "as well"."""
     old, new = pair.old, pair.new
     if new.cues & (Cue.CORRECTION | Cue.INSTEAD):
-        return True
+        return new.verb not in v.OPEN_ENDED or Cue.CORRECTION in new.cues or pair.close
     if new.verb == "be":
         return _is_otherwise(pair, clash)
     if new.passive and new.verb in v.HOLDING | {"do"}:
