@@ -40,7 +40,9 @@ export function command(scope, { space, id }, name, attributes = {}) {
     toast(DONE[name]);
     refresh();
   };
-  return button(capital(name), () => attempt(scope, change), attributes);
+  // The second half of a double click could land on the next card's button, as it moves up.
+  const onclick = ({ detail: clicks }) => clicks < 2 && attempt(scope, change);
+  return button(capital(name), onclick, attributes);
 }
 
 function correct({ space, id, text }) {
@@ -62,7 +64,11 @@ function forget({ space, id, text }) {
     title: "Forget this memory?",
     body: [
       el("blockquote", {}, line(text)),
-      el("p", {}, "It stays out of every brief. The log keeps its words: to destroy them, erase it."),
+      el(
+        "p",
+        {},
+        "It stays out of every brief. The log keeps its words: to destroy them, erase it.",
+      ),
     ],
     verb: "Forget",
     async change() {

@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { el } from "./dom.js";
 import { pane } from "./pane.js";
 import { badge, empty, field, form, heading } from "./parts.js";
-import { go } from "./route.js";
+import { go, href } from "./route.js";
 import { itemRow, rows } from "./rows.js";
 
 const LEAD = "See exactly what an agent would be told, today or at any date.";
@@ -34,10 +34,15 @@ export function briefView(space) {
     el("button.button.solid", {}, "Get brief"),
   );
   const answer = pane("Answer");
+  let before;
 
   function show(route) {
     const asked = { budget: BUDGET, ...route };
-    for (const [name, input] of Object.entries(inputs)) input.value = asked[name] ?? "";
+    // Only another route fills the form, so a refresh takes nothing that was typed.
+    if (href(route) !== before) {
+      for (const [name, input] of Object.entries(inputs)) input.value = asked[name] ?? "";
+    }
+    before = href(route);
     // A brief is recorded as served, so none is asked for until the reader does.
     const wanted = Object.keys(inputs).some((name) => name in route);
     answer.show(route, async () => (wanted ? answered(asked) : invitation()));
@@ -47,7 +52,10 @@ export function briefView(space) {
 }
 
 function invitation() {
-  return empty("Ask for a brief", "It is recorded in the audit like any other, and changes no memory.");
+  return empty(
+    "Ask for a brief",
+    "It is recorded in the audit like any other, and changes no memory.",
+  );
 }
 
 async function answered({ space, q, budget, as_of, known_at, speaker }) {
@@ -64,8 +72,13 @@ async function answered({ space, q, budget, as_of, known_at, speaker }) {
       brief.behind && badge("newer turns are still pending", "pending"),
       el("span.meta.spent", {}, spent),
     ),
-    brief.text ? el("pre.card", {}, brief.text) : empty("The brief is empty", "Try a larger budget or a later date."),
-    brief.items.length > 0 && [el("h2.label", {}, "Its items, most relevant first"), rows(brief.items.map(itemRow))],
+    brief.text
+      ? el("pre.card", {}, brief.text)
+      : empty("The brief is empty", "Try a larger budget or a later date."),
+    brief.items.length > 0 && [
+      el("h2.label", {}, "Its items, most relevant first"),
+      rows(brief.items.map(itemRow)),
+    ],
   ];
 }
 

@@ -14,13 +14,21 @@ const AT_ONCE = 50;
 export async function review(space, generation) {
   const [diff, all] = await Promise.all([call("diff", { generation }), call("generations")]);
   const [live, other] = [all.find((g) => g.live), all.find((g) => g.number === generation)];
-  if (other.live) return empty(`Generation ${generation} is live`, "Review another to compare them.");
+  if (other.live)
+    return empty(`Generation ${generation} is live`, "Review another to compare them.");
   const summary = KINDS.map((kind) => `${diff[kind].length.toLocaleString()} ${kind}`).join(", ");
-  const promoter = button(`Promote ${generation}`, () => promote(space, generation, summary), { class: "solid" });
+  const promoter = button(`Promote ${generation}`, () => promote(space, generation, summary), {
+    class: "solid",
+  });
   const title = el("h2", {}, `Generation ${generation} against the live one`);
   const kinds = KINDS.filter((kind) => diff[kind].length);
   return [
-    el("header.heading", {}, el("div", {}, title, el("p", {}, `${summary}, over all spaces`)), promoter),
+    el(
+      "header.heading",
+      {},
+      el("div", {}, title, el("p", {}, `${summary}, over all spaces`)),
+      promoter,
+    ),
     policyChanges(live, other),
     kinds.map((kind) => [el("h3.label", {}, capital(kind)), differences(kind, diff[kind])]),
     !kinds.length && empty("No memory would change", "Both generations hold the same memories."),
@@ -30,7 +38,11 @@ export async function review(space, generation) {
 function promote(space, generation, summary) {
   ask({
     title: `Promote generation ${generation}?`,
-    body: el("p", {}, `Every space switches to it at once: ${summary}. You can roll back afterwards.`),
+    body: el(
+      "p",
+      {},
+      `Every space switches to it at once: ${summary}. You can roll back afterwards.`,
+    ),
     verb: "Promote",
     async change() {
       await call("promote", { generation });

@@ -18,6 +18,19 @@ export function fill(node, ...children) {
   return node;
 }
 
+/** As `fill`, but a focus within goes to whatever takes its `data-place`, or else to `node`. */
+export function refill(node, ...children) {
+  const focused = node.contains(document.activeElement);
+  const place = focused && document.activeElement.closest("[data-place]")?.dataset.place;
+  fill(node, children);
+  if (focused) focusPlace(node, place);
+}
+
+export function focusPlace(node, place) {
+  const places = [...node.querySelectorAll("[data-place]")];
+  (places.find((each) => each.dataset.place === place) ?? node).focus();
+}
+
 export const byId = (id) => document.getElementById(id);
 
 const isPresent = (value) => value !== null && value !== undefined && value !== false;

@@ -36,15 +36,25 @@ export function eraseButton(target, text, turns) {
 
 export async function receiptDetail(space, id) {
   const first = receipts.get(id);
-  const receipt = first?.state === "erased" ? first : await call("verify", { space, erasure_id: id });
+  const receipt =
+    first?.state === "erased" ? first : await call("verify", { space, erasure_id: id });
   const done = receipt.state === "erased";
   const stores = receipt.stores.map((each) => [each.store, line(each.instance), badge(each.state)]);
   return [
     el("div.row", {}, el("h2.label", {}, "Erasure receipt"), badge(receipt.state)),
-    el("p.claim", {}, done ? "The words are gone from every store." : "Some stores still hold the words."),
+    el(
+      "p.claim",
+      {},
+      done ? "The words are gone from every store." : "Some stores still hold the words.",
+    ),
     el("p.meta", {}, el("code", {}, receipt.id)),
     table("Stores", ["Store", "Instance", "State"], stores),
-    !done && el("div.row", {}, button("Check again", () => refresh())),
+    !done &&
+      el(
+        "div.row",
+        {},
+        button("Check again", () => refresh()),
+      ),
     repetitions(first?.repeated_in ?? []),
     el("p.meta", {}, "Erasure cannot reach backups, exports, or text already sent to a model."),
   ];

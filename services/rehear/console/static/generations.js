@@ -19,7 +19,7 @@ export function generationsView(space) {
   function show({ generation }) {
     list.show([], () => listed(space));
     changes.show([generation], async () => generation && review(space, Number(generation)));
-    if (generation && generation !== before) changes.node.focus();
+    if (generation && generation !== before) changes.enter();
     before = generation;
   }
 
@@ -40,7 +40,11 @@ async function listed(space) {
 }
 
 function row(space, { number, live, complete, pending, created_at, policy_id, model }) {
-  const state = live ? badge("live", "active") : complete ? badge("ready") : badge("unfinished", "pending");
+  const state = live
+    ? badge("live", "active")
+    : complete
+      ? badge("ready")
+      : badge("unfinished", "pending");
   const route = { view: "generations", space, generation: number };
   return [
     el("strong", {}, String(number)),
@@ -55,7 +59,11 @@ function row(space, { number, live, complete, pending, created_at, policy_id, mo
 function rollBack() {
   ask({
     title: "Roll back?",
-    body: el("p", {}, "The generation that was live before catches up, and every space returns to it."),
+    body: el(
+      "p",
+      {},
+      "The generation that was live before catches up, and every space returns to it.",
+    ),
     verb: "Roll back",
     async change() {
       toast(`Generation ${(await call("rollback")).number} is live.`);

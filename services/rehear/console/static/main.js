@@ -25,11 +25,18 @@ const main = byId("view");
 let status, shown;
 let loads = 0;
 
-addEventListener("stale", load);
+addEventListener("stale", () => {
+  if (status) render();
+  load();
+});
 addEventListener("keyneeded", askForKey);
 addEventListener("hashchange", () => {
   dismissDialogs();
-  if (status) render();
+  if (!status) return;
+  const before = shown;
+  render();
+  // The counts are read again with each new view, but nothing waits for them.
+  if (shown !== before) load();
 });
 byId("skip").addEventListener("click", () => main.focus());
 fill(main, loading());
@@ -64,7 +71,8 @@ function render() {
 function viewOf({ view, space }) {
   const known = VIEWS.has(view);
   document.title = known ? `${capital(view)} · Rehear` : "Rehear";
-  if (!known) return notice("No such page", link({ view: "memories", space }, "Go to the memories"));
+  if (!known)
+    return notice("No such page", link({ view: "memories", space }, "Go to the memories"));
   if (space || view === "generations") return VIEWS.get(view)(space);
   const command = el("code", {}, 'rehear record "I keep bees." --space ana');
   return notice("Nothing is recorded yet", "A space appears with its first turn. Try ", command);

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { memoryDetail, turnDetail } from "./detail.js";
-import { el, fill } from "./dom.js";
+import { el, focusPlace, refill } from "./dom.js";
 import { receiptDetail } from "./erasure.js";
 import { pageOf } from "./paging.js";
 import { pane } from "./pane.js";
@@ -19,13 +19,18 @@ export function memoriesView(space) {
   const label = "Search memories and passages";
   const query = el("input", { type: "search", "aria-label": label, placeholder: label });
   const search = () => go({ view: "memories", space, q: query.value.trim() });
-  const filters = el("nav.filters", { "aria-label": "Status" });
+  const filters = el("nav.filters", { "aria-label": "Status", tabindex: -1 });
   const [list, history] = [pane("List"), pane("History")];
   const close = () => go(opening());
   const onkeydown = ({ key }) => key === "Escape" && close();
   const closer = button("Close", close, { class: "quiet close" });
   const side = el("aside.side", { onkeydown, "aria-label": "Details" }, history.node, closer);
-  const searchBar = form({ role: "search", class: "row" }, search, query, el("button.button", {}, "Search"));
+  const searchBar = form(
+    { role: "search", class: "row" },
+    search,
+    query,
+    el("button.button", {}, "Search"),
+  );
   const browser = el("div.page", {}, heading("Memories"), searchBar, filters, list.node);
   let before = {};
 
@@ -35,9 +40,9 @@ export function memoriesView(space) {
     drawFilters(filters, route, status.spaces[space]?.memories ?? {});
     const leaving = side.contains(document.activeElement) && !open;
     side.hidden = !open;
-    if (open) history.show([route.memory, route.turn, route.erasure], () => detail(route));
-    if (open && open !== before.open) history.node.focus();
-    if (leaving) (rowOf(list.node, before.open) ?? list.node).focus();
+    if (open) history.show(route, () => detail(route));
+    if (open && open !== before.open) history.enter();
+    if (leaving) focusPlace(list.node, before.open);
     before = { q: route.q, open };
     await list.show([route.status, route.q, route.after], () => (route.q ? found : listed)(route));
     for (const row of list.node.querySelectorAll("a[data-place]")) {
@@ -82,11 +87,5 @@ function drawFilters(node, { space, status: chosen = "active", q }, counts) {
     const count = status === "all" ? all : (counts[status] ?? 0);
     return el("a", attributes, capital(status), " ", el("span", {}, count.toLocaleString()));
   };
-  const focused = node.contains(document.activeElement) && document.activeElement.dataset.place;
-  fill(node, [...shown, "all"].map(filter));
-  if (focused) rowOf(node, focused)?.focus();
-}
-
-function rowOf(node, place) {
-  return [...node.querySelectorAll("[data-place]")].find((each) => each.dataset.place === place);
+  refill(node, [...shown, "all"].map(filter));
 }

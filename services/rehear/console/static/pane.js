@@ -1,6 +1,6 @@
 // A part of the page that loads by itself, and is at any time loading, failed or shown.
 
-import { el, fill } from "./dom.js";
+import { el, refill } from "./dom.js";
 import { problem } from "./feedback.js";
 import { button } from "./parts.js";
 import { refresh } from "./route.js";
@@ -16,27 +16,25 @@ export function pane(label, attributes = {}) {
   async function show(subject, build) {
     const request = { subject: JSON.stringify(subject), edition };
     if (request.subject === wanted.subject && edition === wanted.edition) return;
-    if (request.subject !== wanted.subject) replace(node, loading());
+    if (request.subject !== wanted.subject) refill(node, loading());
     wanted = request;
     node.ariaBusy = "true";
     const content = await build().catch(failed);
     // A slow answer must not cover the one that was asked for after it.
     if (wanted !== request) return;
-    replace(node, content);
+    refill(node, content);
     node.ariaBusy = "false";
   }
 
-  return { node, show };
+  /** Take the focus, unless the page has only just been opened from a link. */
+  const enter = () => navigator.userActivation.hasBeenActive && node.focus();
+
+  return { node, show, enter };
 }
 
 export const loading = () => el("p.loading", { role: "status" }, "Loading…");
-export const failed = (error) => problem(error, button("Try again", () => refresh()));
-
-/** The focus goes to whatever takes the focused element's `data-place`, or else to the pane. */
-function replace(node, content) {
-  const focused = node.contains(document.activeElement);
-  const place = focused && document.activeElement.closest("[data-place]")?.dataset.place;
-  fill(node, content);
-  const places = [...node.querySelectorAll("[data-place]")];
-  if (focused) (places.find((each) => each.dataset.place === place) ?? node).focus();
-}
+export const failed = (error) =>
+  problem(
+    error,
+    button("Try again", () => refresh()),
+  );

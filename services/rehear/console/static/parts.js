@@ -40,8 +40,18 @@ export function form(attributes, onSubmit, ...children) {
 }
 
 export function table(label, columns, rows) {
-  const head = el("tr", {}, columns.map((name) => el("th", { scope: "col" }, name)));
-  const body = rows.map((cells) => el("tr", {}, cells.map((cell) => el("td", {}, cell))));
+  const head = el(
+    "tr",
+    {},
+    columns.map((name) => el("th", { scope: "col" }, name)),
+  );
+  const body = rows.map((cells) =>
+    el(
+      "tr",
+      {},
+      cells.map((cell) => el("td", {}, cell)),
+    ),
+  );
   return el("table", { "aria-label": label }, el("thead", {}, head), el("tbody", {}, body));
 }
 

@@ -40,7 +40,13 @@ async function card(memory, place) {
     meta(...origin(held), dated(held.at)),
     el("blockquote", { id }, block(memory.text, { reveal: true })),
     el("p.reason", {}, el("strong", {}, "Why it waits: "), capital(held.reason)),
-    el("div.row", {}, decide("reject"), decide("approve"), link(opening({ memory: memory.id }), "History")),
+    el(
+      "div.row",
+      {},
+      decide("reject"),
+      decide("approve"),
+      link(opening({ memory: memory.id }), "History"),
+    ),
   );
   return node;
 }

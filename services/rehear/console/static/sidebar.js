@@ -47,8 +47,19 @@ function health(space, status) {
   const { turns = 0, pending = 0 } = status.spaces[space] ?? {};
   const failure = status.failures.find((each) => each.space === space);
   if (failure) {
-    return el("p.health.failing", {}, "Held up at turn ", line(failure.turn_id), ": ", line(failure.error));
+    return el(
+      "p.health.failing",
+      {},
+      "Held up at turn ",
+      line(failure.turn_id),
+      ": ",
+      line(failure.error),
+    );
   }
   const progress = pending ? `${pending.toLocaleString()} pending` : "up to date";
-  return el("p.health", { class: pending ? "pending" : null }, `${counted(turns, "turn")}, ${progress}`);
+  return el(
+    "p.health",
+    { class: pending ? "pending" : null },
+    `${counted(turns, "turn")}, ${progress}`,
+  );
 }

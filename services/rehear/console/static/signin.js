@@ -13,7 +13,8 @@ export function signIn(revoked) {
   const submit = async () => {
     const key = input.value.trim();
     // `fetch` would fail on it just as if the service were down.
-    if (!KEY_SHAPE.test(key)) throw new Refusal(401, "Paste it as `rehear keys create` printed it.");
+    if (!KEY_SHAPE.test(key))
+      throw new Refusal(401, "Paste it as `rehear keys create` printed it.");
     await callWith(key, "status");
     keepKey(key);
     refresh();
@@ -23,7 +24,13 @@ export function signIn(revoked) {
     () => attempt(node, submit),
     el("img", { src: "console/icon.svg", alt: "", width: 40, height: 40 }),
     el("h1", {}, revoked ? "That key no longer works" : "This service needs a key"),
-    el("p", {}, "Make one with ", el("code", {}, "rehear keys create"), ". It is kept in this tab alone."),
+    el(
+      "p",
+      {},
+      "Make one with ",
+      el("code", {}, "rehear keys create"),
+      ". It is kept in this tab alone.",
+    ),
     field("API key", input),
     el("button.button.solid", {}, "Open the console"),
   );

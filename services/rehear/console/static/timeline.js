@@ -7,7 +7,12 @@ import { block, line } from "./text.js";
 import { capital, counted, moment } from "./words.js";
 
 const AT_EACH_END = 15;
-const TITLES = { accepted: "Learned", merged: "Said again", superseded: "Replaced an older memory" };
+const MEMORY_ID = /\b(m_[0-9a-f]{16})\b/;
+const TITLES = {
+  accepted: "Learned",
+  merged: "Said again",
+  superseded: "Replaced an older memory",
+};
 
 /** `memoryId` is whose history it is; a turn's has none. A long one opens with its middle folded. */
 export function timeline(steps, memoryId) {
@@ -31,7 +36,7 @@ function entry(step, memoryId) {
   const title = displaced ? "Replaced" : (TITLES[step.outcome] ?? capital(step.outcome));
   const sources = step.turn_id && [
     ...origin(step),
-    step.session && ["session ", line(step.session)],
+    step.session && ["session “", line(step.session), "”"],
     memoryId && link(opening({ turn: step.turn_id }), "turn ", line(step.turn_id)),
     elsewhere && link(opening({ memory: step.memory_id }), "its memory"),
   ];
@@ -39,8 +44,15 @@ function entry(step, memoryId) {
     "li",
     { class: displaced ? "displaced" : step.outcome, tabindex: -1 },
     el("div.row.between", {}, el("strong", {}, title), dated(step.at, moment)),
-    el("p.reason", {}, capital(step.reason)),
+    el("p.reason", {}, linked(capital(step.reason), memoryId)),
     step.quote && el("blockquote", {}, block(step.quote)),
     sources && meta(...sources),
   );
+}
+
+/** A reason names memories by their ids, which tell a reader nothing. */
+function linked(reason, memoryId) {
+  const named = (id) =>
+    id === memoryId ? "this memory" : link(opening({ memory: id }), "another memory");
+  return reason.split(MEMORY_ID).map((part, place) => (place % 2 ? named(part) : part));
 }
