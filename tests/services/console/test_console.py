@@ -195,6 +195,7 @@ def test_erasing_asks_first_and_then_shows_the_receipt(console, admin, memory, s
     console.confirm("Erase for good")
     expect(console.region("History")).to_contain_text("gone from every store")
     expect(console.region("List")).to_contain_text("No active memories")
+    expect(console.link("Active 0")).to_be_visible()
     assert texts(memory, space, None) == []
     assert "marzipan" not in console.page.content() + console.page.url
     console.page.reload()

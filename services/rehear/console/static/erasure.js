@@ -45,7 +45,9 @@ export async function receiptDetail(space, id) {
     el(
       "p.claim",
       {},
-      done ? "The words are gone from every store." : "Some stores still hold the words.",
+      done
+        ? "What you erased is gone from every store."
+        : "Some stores still hold what you erased.",
     ),
     el("p.meta", {}, el("code", {}, receipt.id)),
     table("Stores", ["Store", "Instance", "State"], stores),
