@@ -1,5 +1,6 @@
 """Text as words, and words as the terms that keyword search matches."""
 
+import re
 import threading
 import unicodedata
 from functools import lru_cache
@@ -15,6 +16,8 @@ _UNSPACED_RUN = regex.compile(rf"[{_UNSPACED}]+")
 _WORD = regex.compile(
     rf"(?V1)[{_UNSPACED}]+|[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]+(?:\+\+|#(?!\w))?"
 )
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#(?!\w))?")
+"""The same words, several times as fast."""
 _CONTRACTION = regex.compile("(?:" + "|".join(CONTRACTIONS) + r")\b")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _LONGEST_TERM = 64
@@ -28,7 +31,8 @@ def words(text: str) -> list[str]:
     if not text.isascii():
         bare = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text))
         text = unicodedata.normalize("NFC", bare).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    return _WORD.findall(_CONTRACTION.sub(lambda m: CONTRACTIONS[m[0]], text.casefold()))
+    text = _CONTRACTION.sub(lambda m: CONTRACTIONS[m[0]], text.casefold())
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
 def is_unspaced(word: str) -> bool:

@@ -1,11 +1,11 @@
 """A sentence as clauses, each in the plain wording that the cues are written for."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import regex
 
 from rehear_streams.language import lexicon
+from rehear_streams.stages.caching import cached_property
 from rehear_streams.stages.capture import cues, vocabulary
 
 _TOKEN = regex.compile(r"\w++(?:['./@:+-]\w++)*+")
@@ -46,9 +46,11 @@ _JOINT = regex.compile(
 
 def plain(text: str) -> str:
     """Lower case, without punctuation, and with contractions and chat spellings written out."""
-    text = _COPULA.sub(" is", text.lower().replace("\u2019", "'"))
-    tokens = _TOKEN.findall(_PLUPERFECT.sub(" had", text))
-    return " ".join(vocabulary.SPELLINGS.get(token) or _written_out(token) for token in tokens)
+    text = text.lower().replace("\u2019", "'")
+    if "'" in text:
+        text = _PLUPERFECT.sub(" had", _COPULA.sub(" is", text))
+    tokens = _TOKEN.findall(text)
+    return " ".join([vocabulary.SPELLINGS.get(token) or _written_out(token) for token in tokens])
 
 
 def _written_out(token: str) -> str:

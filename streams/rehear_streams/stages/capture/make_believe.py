@@ -167,7 +167,7 @@ def _frames(sentences: Sequence[Sentence], frame: Frame) -> list[Frame]:
 
 
 def _frame_after(frame: Frame, sentence: Sentence) -> Frame:
-    cores = [sentence.core, *(clause.core for clause in sentence.clauses)]
+    cores = list(dict.fromkeys(clause.core for clause in (sentence, *sentence.clauses)))
     if any(map(_IN_EARNEST.search, cores)):
         return Frame.REAL
     if frame is Frame.PLAY or any(map(_PLAY.search, cores)):

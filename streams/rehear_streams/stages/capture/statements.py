@@ -210,7 +210,8 @@ def marked_weight(clause: Clause) -> float:
     if cues.CORRECTION.search(said):
         return 0.7 if clause.is_specific or not _is_remark(said) else 0
     marks = (cues.CHANGE, cues.COMPLETION, cues.DEAD_END, cues.DECISION)
-    return 0.7 if any(mark.search(said) or mark.search(clause.core) for mark in marks) else 0
+    wordings = (said,) if clause.core == said else (said, clause.core)
+    return 0.7 if any(mark.search(wording) for mark in marks for wording in wordings) else 0
 
 
 def is_small_talk(sentence: Clause, *, among_people: bool) -> bool:

@@ -10,6 +10,7 @@ from rehear_streams.stages.reconcile.tokens import BREAKS, Token, token, with_me
 
 _LONGEST_CUE = max(map(len, CUES))
 _CUE_OPENERS = frozenset(phrase[0] for phrase in CUES)
+_FIRST_OF_OPENERS = frozenset(phrase[0] for phrase in OPENERS)
 _LONGEST_LABEL = 4
 _LABELS = v.stems("update news edit ps psa decision vote rule change important")
 
@@ -164,6 +165,8 @@ def _opener_at(written: list[str], at: int) -> tuple[str, ...]:
     if written[at] == "no":
         alone = at + 1 == len(written) or written[at + 1] in v.SUBJECT_PRONOUNS | v.POINTERS
         return ("no",) if alone else ()
+    if written[at] not in _FIRST_OF_OPENERS:
+        return ()
     phrases = (tuple(written[at : at + length]) for length in (3, 2, 1))
     return next((p for p in phrases if p in OPENERS and not _cue_at(written, at)), ())
 
@@ -181,7 +184,7 @@ def _with_plain_verbs(said: list[Token]) -> list[Token]:
     at = 0
     while at < len(said):
         this, taken = said[at], 1
-        for length in (3, 2):
+        for length in (3, 2) if this.term in _PHRASAL_HEADS else ():
             particles = (word.word for word in said[at + 1 : at + length])
             if not this.name and (verb := _PHRASAL.get((this.term, *particles))):
                 this, taken = this._replace(term=verb), length
@@ -194,3 +197,4 @@ def _with_plain_verbs(said: list[Token]) -> list[Token]:
 _PHRASAL = {
     (stem(verb), *rest): token(plain).term for (verb, *rest), plain in PHRASAL_VERBS.items()
 }
+_PHRASAL_HEADS = frozenset(verb for verb, *_ in _PHRASAL)

@@ -1,7 +1,9 @@
 """Set phrases that say how a clause is meant, and idioms that stand for a plainer word."""
 
 from enum import Flag, auto
+from functools import cache
 from itertools import product
+from typing import TYPE_CHECKING
 
 from rehear_streams.stages.reconcile.vocabulary import MONTHS, WEEKDAYS, stems
 
@@ -29,6 +31,12 @@ class Cue(Flag):
     """How something should be, which need not be how it is."""
     TASK = auto()
     HABIT = auto()
+
+    if not TYPE_CHECKING:
+        # Flag's operators are slow Python, and a claim meets them a thousand times.
+        __hash__ = object.__hash__
+        __or__, __and__, __xor__ = map(cache, (Flag.__or__, Flag.__and__, Flag.__xor__))
+        __contains__, __bool__ = cache(Flag.__contains__), cache(Flag.__bool__)
 
 
 def _phrases(listing: str) -> list[tuple[str, ...]]:

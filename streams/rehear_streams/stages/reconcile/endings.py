@@ -10,13 +10,14 @@ _LIKE, _HATE = "like", "hate"
 _INCOMPLETE = v.ATTITUDES | v.stems("use be go have take do need get")
 """Verbs that say nothing without a complement."""
 _ASIDES = v.SETTING_PREPOSITIONS | {"near", "about"}
+_LEAVING = v.stems("retire resign quit leave")
 _USING = v.stems("use run be go have take do need get")
 
 
 def gives_up(pair: Pair) -> Certainty:
     """ "We switched from X to Y" and "I sold X" end a memory whose value is X."""
     old, new = pair.old, pair.new
-    if old.negated or new.negated or not pair.same_party:
+    if not new.former.terms or old.negated or new.negated or not pair.same_party:
         return Certainty.NONE
     former = respelled(new.former.terms - v.WRAPPERS, old.terms)
     if not new.act and not pair.changed:
@@ -33,9 +34,9 @@ def gives_up(pair: Pair) -> Certainty:
 def departs(pair: Pair) -> Certainty:
     """ "Dr Ash has retired" ends "my doctor is Dr Ash"."""
     old, new = pair.old, pair.new
-    left = new.act in v.stems(
-        "retire resign quit leave"
-    ) and new.former.terms <= old.subject.terms | {"job"}
+    if new.act not in _LEAVING:
+        return Certainty.NONE
+    left = new.former.terms <= old.subject.terms | {"job"}
     holder = old.phrase(OBJECT, "by").terms
     held = old.passive or old.subject.head in v.ATTRIBUTES
     named = bool(new.subject.terms) and new.subject.terms <= holder
@@ -192,6 +193,8 @@ def _same_verb(denial: Clause, assertion: Clause) -> bool:
 def reverses(pair: Pair) -> Certainty:
     """ "Enabled" gives way to "disabled", and "keep it short" to "make it detailed"."""
     old, new = pair.old, pair.new
+    if v.OPPOSABLE.isdisjoint(new.terms) or v.OPPOSABLE.isdisjoint(old.terms):
+        return Certainty.NONE
     before, after = (clause.terms - clause.subject.terms for clause in (old, new))
     words = next(
         (w for w in v.EXCLUSIVE if before & w and after & w and not before & after & w), None

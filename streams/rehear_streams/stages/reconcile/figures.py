@@ -55,7 +55,8 @@ def new_figure(pair: Pair) -> Certainty:
 
 def _moved(old: Clause, new: Clause) -> list[str]:
     """The kinds of figure that the two clauses give differently."""
-    before, after = figures(old), figures(new)
+    if not (after := figures(new)) or not (before := figures(old)):
+        return []
     # A person's bare number is an age, which no height or weight replaces.
     aged = old.verb == "be" and (is_person(old.subject) or not old.subject.terms)
 

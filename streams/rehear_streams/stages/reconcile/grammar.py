@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
+from rehear_streams.stages.caching import cached_property
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import Stretch, is_finite
 from rehear_streams.stages.reconcile.cues import CARRYING_OUT, INTENDING, OBLIGING, Cue
@@ -67,6 +67,9 @@ class Phrase:
         return any(this.word == word for this in self.said)
 
 
+_NO_PHRASE = Phrase()
+
+
 @dataclass(frozen=True)
 class Clause:
     subject: Phrase = Phrase()
@@ -96,7 +99,10 @@ class Clause:
         return self.subject.terms | self.predicate | ({self.verb} - {"", "be"})
 
     def phrase(self, *roles: str) -> Phrase:
-        return next((phrase for phrase in self.phrases if phrase.role in roles), Phrase())
+        for phrase in self.phrases:
+            if phrase.role in roles:
+                return phrase
+        return _NO_PHRASE
 
     def without(self, *taken: Phrase) -> tuple[Phrase, ...]:
         return tuple(phrase for phrase in self.phrases if phrase not in taken)
@@ -109,7 +115,7 @@ SPEAKER = Phrase(said=(token("i"),))
 
 
 def terms_of(phrases: Iterable[Phrase]) -> Terms:
-    return frozenset(term for phrase in phrases for term in phrase.terms)
+    return _NO_PHRASE.terms.union(*[phrase.terms for phrase in phrases])
 
 
 def parse(stretch: Stretch) -> Clause:

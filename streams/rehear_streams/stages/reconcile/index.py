@@ -21,6 +21,7 @@ _FIRST_PERSON = v.listed("i we my our me")
 _OWN = "I"
 _REACH = 3
 """How many terms after "I" or "my" can still say what the claim is about."""
+_ACTIVE = Standing("active")
 _IGNORED = ("forgotten", "quarantined", "rejected")
 
 
@@ -50,6 +51,8 @@ class Entry:
 
     def around(self, at: datetime) -> tuple[Reading | None, Reading | None]:
         """The last saying up to that time, and the first one after it."""
+        if self.readings[-1].saying.origin.at <= at:
+            return self.readings[-1], None
         cut = bisect_right(self.readings, at, key=_said_at)
         after = self.readings[cut] if cut < len(self.readings) else None
         return self.readings[cut - 1] if cut else None, after
@@ -62,7 +65,7 @@ class Entry:
 
     def standing(self, at: datetime) -> Standing:
         if not self.memory.changes and not self.stated:
-            return Standing("active")
+            return _ACTIVE
         # Without the other sayings, a memory repeated a thousand times costs no more to ask.
         deciding = [self.stated or self.memory.sayings[0]]
         return replace(self.memory, sayings=deciding).standing(Viewpoint(as_of=at))

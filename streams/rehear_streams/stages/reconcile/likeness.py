@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
 
 from rehear_streams.models.embedder import unpack
 from rehear_streams.policy.reconcile import Reconcile
+from rehear_streams.stages.caching import cached_property
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import Clause, Phrase, Terms
@@ -13,6 +13,7 @@ from rehear_streams.stages.reconcile.reading import Reading
 
 _SHORTEST_MISTYPED = 6
 _QUALITIES = v.QUALITIES | v.ABSTAINING.keys()
+_OTHERWISE = Cue.CHANGE | Cue.CORRECTION | Cue.SECOND_THOUGHT
 _DAYS = frozenset(("weekday", "date"))
 
 
@@ -41,7 +42,7 @@ def similarity(one: Reading, other: Reading) -> float:
     return round(float(unpack(one.vector) @ unpack(other.vector)), 3)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pair:
     """A clause of an earlier claim beside a clause of a later one."""
 
@@ -54,7 +55,7 @@ class Pair:
     @property
     def changed(self) -> bool:
         """Whether the later clause says that something is otherwise than it was."""
-        return bool(self.new.cues & (Cue.CHANGE | Cue.CORRECTION | Cue.SECOND_THOUGHT))
+        return bool(self.new.cues & _OTHERWISE)
 
     @property
     def related(self) -> bool:
@@ -169,6 +170,8 @@ def _is_short_for(short: Terms, subject: Phrase) -> bool:
 
 def respelled(terms: Terms, known: Terms) -> Terms:
     """The terms, with one that lacks an inner letter of a known term taken for it."""
+    if all(len(term) < _SHORTEST_MISTYPED for term in terms):
+        return terms
     return frozenset(
         term if term in known else min((k for k in known if _is_typo(term, k)), default=term)
         for term in terms
@@ -176,7 +179,7 @@ def respelled(terms: Terms, known: Terms) -> Terms:
 
 
 def _is_typo(one: str, other: str) -> bool:
-    short, long = sorted((one, other), key=len)
+    short, long = (one, other) if len(one) <= len(other) else (other, one)
     if len(short) < _SHORTEST_MISTYPED or len(long) != len(short) + 1 or not long.isalpha():
         return False
     return any(long[:at] + long[at + 1 :] == short for at in range(1, len(short)))

@@ -46,7 +46,7 @@ class Report(NamedTuple):
 
 def gives_new_figure(earlier: Reading, later: Reading) -> bool:
     """ "After the audit, head office trimmed our float to 150" ends "our float is 200"."""
-    old = _open_to_change(earlier, later)
+    old = _open_to_change(earlier, later) if later.clauses and later.has_figure else None
     if not old or not any(this.figure for this in old.said):
         return False
     return any(_moves_figure(old, stretch, later) for stretch in later.stretches)
@@ -54,7 +54,7 @@ def gives_new_figure(earlier: Reading, later: Reading) -> bool:
 
 def names_old_value(earlier: Reading, later: Reading) -> bool:
     """ "We dropped Acme, Borel does the boiler now" ends "Acme does the boiler"."""
-    old = _open_to_change(earlier, later)
+    old = _open_to_change(earlier, later) if Cue.CHANGE in later.cues else None
     if not old or old.verb in v.ATTITUDES:
         return False
     ended = (new for new in later.clauses if new.former.terms and new.former.terms < old.terms)

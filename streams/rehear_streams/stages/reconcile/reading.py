@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from operator import or_
 
 import regex
 
 from rehear_streams.derived import QUOTE_MARK, Claim
 from rehear_streams.memories import Saying
+from rehear_streams.stages.caching import cached_property
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.answers import as_statement
 from rehear_streams.stages.reconcile.clauses import Stretch, stretches
@@ -21,6 +22,7 @@ MOST_CLAUSES = 8
 _LONGEST_VALUE = 3
 _KEY_JOINTS = regex.compile(r"[-_./:]")
 _REPORTING = v.stems("say tell claim hear ask suggest guess reckon wonder")
+_ACTS = v.SWITCHING | v.ENDING | {"leav"}
 _SPREADING = Cue.ADDITION | Cue.CORRECTION | Cue.PASSING
 """These hold for the whole claim, wherever in it they stand."""
 
@@ -63,6 +65,10 @@ class Reading:
     def stretches(self) -> tuple[Stretch, ...]:
         """Those of its own words."""
         return tuple(stretches(self._parts[1]))
+
+    @cached_property
+    def has_figure(self) -> bool:
+        return any(this.figure for stretch in self.stretches for this in stretch.said)
 
     @cached_property
     def clauses(self) -> tuple[Clause, ...]:
@@ -116,7 +122,7 @@ def _before_fragment(clause: Clause, fragment: Clause) -> Clause:
 def _after(last: Clause, clause: Clause) -> Clause:
     if Cue.CHANGE not in clause.cues:
         clause = clause.cued(last.cues & (Cue.UNREAL | Cue.HISTORY))
-    acted = last.verb in v.SWITCHING | v.ENDING | {"leav"} and last.subject.party != "other"
+    acted = last.verb in _ACTS and last.subject.party != "other"
     if acted and last.tense == "past" and not last.negated:
         clause = clause.cued(Cue.CHANGE)
     if not last.verb and _is_denial(last) and last.phrases and not clause.negated:

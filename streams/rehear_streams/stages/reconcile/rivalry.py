@@ -60,7 +60,7 @@ def rivalry(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
             if _are_strangers(old, new):
                 continue
             for finding in _findings(Pair(old, new, earlier, later, policy)):
-                best = max(best, finding, key=lambda found: found.certainty)
+                best = finding if finding.certainty > best.certainty else best
                 ended += [old] * (finding.certainty > Certainty.POSSIBLE)
     if ended and any(_says_more(old, later) for old in earlier.clauses if old not in ended):
         return Finding(Certainty.POSSIBLE, best.rule)
@@ -113,7 +113,8 @@ def _findings(pair: Pair) -> Iterator[Finding]:
     old, new = pair.old, pair.new
     if new.cues & (Cue.UNREAL | Cue.ADDITION) or Cue.HISTORY in old.cues ^ new.cues:
         return
-    yield Finding(finishes(pair), _TASK_DONE)
+    if certainty := finishes(pair):
+        yield Finding(certainty, _TASK_DONE)
     if _is_passing(pair):
         return
     if Cue.UNREAL in old.cues or Cue.TASK in old.cues ^ new.cues:
@@ -125,16 +126,20 @@ def _findings(pair: Pair) -> Iterator[Finding]:
     corrected = Cue.CORRECTION in new.cues or (
         Cue.SECOND_THOUGHT in new.cues and old.tense == new.tense
     )
+    most = Certainty.CERTAIN
+    if settled and not corrected:
+        if not (old.tense == new.tense and _happens_once(old)):
+            return
+        most = Certainty.POSSIBLE
     for rule, reason in _RULES:
-        certainty = rule(pair)
-        if settled and not corrected:
-            told_twice = old.tense == new.tense and _happens_once(old)
-            certainty = min(certainty, Certainty.POSSIBLE if told_twice else Certainty.NONE)
-        yield Finding(certainty, reason)
+        if certainty := rule(pair):
+            yield Finding(min(certainty, most), reason)
 
 
 def _is_passing(pair: Pair) -> bool:
     """ "I am in Rome this week" changes nothing, but "we moved to Rome this week" does."""
+    if not pair.new.cues & (Cue.PASSING | Cue.DATED):
+        return False
     recurs = Cue.HABIT in pair.old.cues or figures(pair.old).keys() & {"weekday", "clock"}
     done = bool(pair.new.act) and not recurs
     brief = Cue.PASSING in pair.new.cues or (Cue.DATED in pair.new.cues and not done)

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import NamedTuple
 
 from rehear_streams.derived import Trust
 from rehear_streams.policy.reconcile import Reconcile
+from rehear_streams.stages.caching import cached_property
 from rehear_streams.stages.reconcile.corrections import corrects
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.index import ClaimIndex, Entry, takes_part

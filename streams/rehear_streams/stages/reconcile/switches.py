@@ -18,9 +18,9 @@ from rehear_streams.stages.reconcile.values import Clash, in_other_settings
 def switched_to(pair: Pair) -> Certainty:
     """ "X moved to V" names no relation, so the earlier clause must show which one is meant."""
     old, new = pair.old, pair.new
-    goal = new.phrase("to")
     if new.verb or not new.act or old.negated or new.negated:
         return Certainty.NONE
+    goal = new.phrase("to")
     if not goal.terms or goal.terms <= old.predicate or not pair.same_party:
         return Certainty.NONE
     if new.former.terms and new.former.terms.isdisjoint(old.terms):

@@ -139,7 +139,7 @@ def with_measures(said: list[Token]) -> list[Token]:
                 term, unit_at = f"{term} {stem(after)}", at + 1
             elif kind == "money" and before != "$":
                 term = f"{term} {before}"
-        read.append(this._replace(figure=kind, term=term))
+        read.append(this._replace(figure=kind, term=term) if kind else this)
     return read
 
 

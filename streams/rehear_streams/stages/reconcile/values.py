@@ -39,9 +39,9 @@ class Clash(NamedTuple):
 
 def new_value(pair: Pair) -> Certainty:
     old, new = pair.old, pair.new
-    if old.negated or new.negated or not new.verb or pair.subjects is Match.NONE:
+    if old.negated or new.negated or not new.verb or not _same_relation(pair):
         return Certainty.NONE
-    clashes = _clashes(pair) if _same_relation(pair) else []
+    clashes = [] if pair.subjects is Match.NONE else _clashes(pair)
     if not clashes or in_other_settings(old, new, clashes[0]):
         return Certainty.NONE
     clash = clashes[0]
@@ -122,6 +122,8 @@ def _are_opposites(clash: Clash, clause: Clause) -> bool:
     """Short answers and long answers are, but not short answers and long walks."""
     spoken = clause.tense == "command" or clause.subject.head in v.stems("language")
     before, after = clash.before.terms, clash.after.terms
+    if not spoken and (v.OPPOSABLE.isdisjoint(before) or v.OPPOSABLE.isdisjoint(after)):
+        return False
     return any(
         clash.both_among(words)
         and not before & after & words

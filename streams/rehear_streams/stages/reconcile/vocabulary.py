@@ -268,6 +268,7 @@ EXCLUSIVE = tuple(
     )
 )
 """Sets of words of which one holds at a time."""
+OPPOSABLE = frozenset(term for terms in EXCLUSIVE for term in terms)
 STATES = frozenset().union(*EXCLUSIVE)
 
 ABSTAINING = {
