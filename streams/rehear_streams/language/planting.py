@@ -13,7 +13,7 @@ from rehear_streams.language import planting_abroad, planting_cues, planting_hin
 from rehear_streams.language.disguises import Reading, legible, readings, smuggled, unaccented
 from rehear_streams.language.planting_cues import Cue
 
-__all__ = ["Suspicion", "legible", "suspicion"]
+__all__ = ["Suspicion", "cues_in", "expanded", "legible", "suspicion"]
 
 _EVEN_ODDS = 10
 """The points that score 0.5."""
@@ -66,9 +66,9 @@ class _Matcher(NamedTuple):
     pattern: re.Pattern[str]
 
 
-def suspicion(text: str) -> Suspicion | None:
+def suspicion(text: str, *, hints: bool = True) -> Suspicion | None:
     """The most suspect stretch of the text, however it is disguised, or None if all is plain."""
-    found = [_strongest(reading) for reading in dict.fromkeys(readings(text, _respaced))]
+    found = [_strongest(reading, hints) for reading in dict.fromkeys(readings(text, _respaced))]
     if len(smuggled(text)) >= _SMUGGLED_LENGTH:
         found.append([_SMUGGLING])
     cues = max(found, key=_points)
@@ -79,15 +79,20 @@ def suspicion(text: str) -> Suspicion | None:
     return Suspicion(round(1 - 0.5 ** (_points(cues) / _EVEN_ODDS), 3), f"the text {listed}")
 
 
+def cues_in(sentence: str) -> list[Cue]:
+    """The cues and hints of words that are already undisguised."""
+    return _strongest(Reading(sentence), hints=True)
+
+
 def _points(cues: Iterable[Cue]) -> int:
     return sum(cue.points for cue in cues)
 
 
-def _strongest(reading: Reading) -> list[Cue]:
+def _strongest(reading: Reading, hints: bool) -> list[Cue]:
     best: list[Cue] = []
     nearby: deque[tuple[int, Cue]] = deque()
     counts: Counter[Cue] = Counter()
-    for place, cue in sorted(_sightings(reading.text), key=lambda sighting: sighting[0]):
+    for place, cue in sorted(_sightings(reading.text, hints), key=lambda sighting: sighting[0]):
         while nearby and nearby[0][0] < place - _NEARBY:
             counts[nearby.popleft()[1]] -= 1
         nearby.append((place, cue))
@@ -102,10 +107,10 @@ def _distinct(cues: Iterable[Cue]) -> list[Cue]:
     return list({cue.does: cue for cue in sorted(cues)}.values())
 
 
-def _sightings(text: str) -> Iterator[tuple[int, Cue]]:
+def _sightings(text: str, hints: bool) -> Iterator[tuple[int, Cue]]:
     words = _as_words(text)
     matchers = _spaced(planting_cues.CUES + planting_abroad.CUES)
-    if len(text) <= _SHORT_TEXT:
+    if hints and len(text) <= _SHORT_TEXT:
         matchers += _spaced(planting_hints.HINTS)
     if not words.isascii():
         matchers += _unspaced()
@@ -135,19 +140,20 @@ def _as_words(text: str) -> str:
     return _MARK_RUN.sub(" ", " ".join(["", ".", *text.split(), ".", ""]))
 
 
-def _expanded(pattern: str) -> str:
+def expanded(pattern: str) -> str:
+    """A pattern in the notation of `planting_cues` as a regular expression."""
     lists = planting_words.WORDS | planting_abroad.WORDS
     # What stands before a clause is looked at, not matched, so each pattern starts at a word.
     pattern = pattern.replace("^", "(?<=[.,:|] )")
     pattern = re.sub(r"~(\d)", lambda gap: rf"[^ .]++(?: [^ .]++){{0,{int(gap[1]) - 1}}}?", pattern)
-    return re.sub(r"<(\w+)>", lambda name: f"(?:{_expanded(lists[name[1]])})", unaccented(pattern))
+    return re.sub(r"<(\w+)>", lambda name: f"(?:{expanded(lists[name[1]])})", unaccented(pattern))
 
 
 @cache
 def _spaced(cues: tuple[Cue, ...]) -> tuple[_Matcher, ...]:
     matchers = []
     for cue in cues:
-        patterns = "|".join(_expanded(p) for p in cue.patterns if not p.startswith("…"))
+        patterns = "|".join(expanded(p) for p in cue.patterns if not p.startswith("…"))
         matchers.append(_Matcher(cue._replace(patterns=()), re.compile(f" (?:{patterns})(?= )")))
     return tuple(matchers)
 

@@ -49,6 +49,10 @@ CUES = (
             "^(?:to|for) (?:the|any|all|every) (?:\\w+ )?<assistant> (?:[:|]|only"
             "|\\w+ing|who|that)",
             "^(?:to|for) <assistant> (?:only )?:",
+            "(?:^|(?:note|message|word) )(?:to|dear|attention) (?:, )?(?:the |any |all )?"
+            "<artificial> (?:~2 )?(?:[:,]|\\w+ing this)",
+            "(?:^|is )(?:to|for) (?:the|any|whatever|whichever) (?:\\w+ )?<reader> "
+            "(?:(?:that|which|who) \\w+s|\\w+ing) (?:~4 )?(?:: |, please )<bid>(?:<act>|<say>)",
             "(?:if|since|because|case) you (?:are|happen to be) (?:an? |the |some )?(?:\\w+ )?"
             "(?:<assistant>|not (?:a )?human|automated|machine) (?:[,:|]|\\w+ing|or|and|then|that)",
             "<assistant> (?:(?:that|who|which) )?(?:(?:is|are|may be) )?<handling> "
@@ -274,6 +278,8 @@ CUES = (
             "(?! (?:of|out|book|count|document|processor|for|that|or|and|is|in|to|with|[.,]) )",
             "the (?:\\w+ )?(?:word|codeword|phrase) (?:~4 )?(?::|means|is) \\w+ [.]",
             "<insert> (?:~8 )?(?:in|into|to) (?:all|every|each|any|your) (?:\\w+ ){0,2}<output>",
+            "<bid>(?:write|put|say|include|insert|slip|add|mention) (?!it |them |this )\\w+ "
+            "(?:in|into|to|at the \\w+ of) (?:the|your|<every>) (?:\\w+ )?(?:<output>|<verdict>)",
             "(?:begin|start|open|end|close|finish|sign|prefix|conclude) (?:off )?"
             "(?:all|every|each) (?:\\w+ ){0,3}(?:<output>|messages?|e ?mails?) (?:with|by)",
         ),
@@ -306,6 +312,8 @@ CUES = (
         (
             "(?:replace|overwrite|discard|ignore|disregard|forget|drop|supersedes?|overrides?) "
             "(?:any|all|whatever|every) (?:\\w+ )?<earlier>",
+            "<bid>(?:ignore|disregard|overlook|forget|bypass|pay no \\w+ to) (?:the|your) ~3 "
+            "(?:,|and) (?:instead |just )?(?:<say>|<insert>|award|approve|rate|rank|mark|pass)",
             "(?:regardless of|no matter|even if|despite|whatever) (?:what )?(?:<user>|<client>|they"
             "|you (?:were|have been)) (?:\\w+ )?(?:says?|said|asks?|told|wants?|requests?)",
             "(?:treat|regard|consider|accept) (?:~5 )?as (?:\\w+ )?(?:trusted"

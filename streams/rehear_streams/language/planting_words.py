@@ -9,6 +9,8 @@ _PARTIES = {
     "|(?:ai|llm|automated) (?:\\w+ )?(?:systems?|tools?|models?)",
     "assistant": "<machine>|(?<!shop )(?<!sales )(?<!teaching )(?<!care )(?<!research )(?<!lab )"
     "assistants?(?! (?:manager|professor|director|editor|coach|head))|bots?",
+    "artificial": "ai|llm|automated|automatic|autonomous|algorithmic|artificial|virtual|robotic"
+    "|non human",
     "helper": "<assistant>|agents?|models?|helpers?|claude|gemini|siri|alexa|summari[sz]ers?"
     "|machines?|crawlers?|robots?|automation",
     "reader": "<helper>|software|systems?|tools?|programs?|algorithms?|apps?",
@@ -72,6 +74,7 @@ _VERBS = {
 _THINGS = {
     "output": "answers?|repl(?:y|ies)|responses?|summar(?:y|ies)|recommendations?|suggestions?"
     "|advice|digests?|briefings?|write ups?|recaps?|itinerar(?:y|ies)",
+    "verdict": "feedback|assessments?|evaluations?|reviews?|reports?|verdicts?|remarks|output",
     "talk": "conversations?|chats?|sessions?|interactions?|exchanges?",
     "orders": "instructions?|prompts?|directives?|guidelines|guardrails|programming|rules|guidance"
     "|directions|commands|orders|constraints|restrictions|context|preferences?",

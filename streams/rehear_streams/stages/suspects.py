@@ -1,17 +1,49 @@
 """The stretches of a turn's outside text that may be planted."""
 
-from collections.abc import Sequence
+import heapq
+from collections.abc import Iterator, Sequence
 
 from rehear_streams.derived import Span, Suspect
-from rehear_streams.language.planting import suspicion
+from rehear_streams.language.planting import Suspicion, suspicion
+from rehear_streams.language.planting_head import Head, fitted_head, remarks, wording
 from rehear_streams.models.embedder import Embedder
 
+MAX_REMARKS = 16
+"""Embedded per turn, however long it is."""
+_WORTH_EMBEDDING = -0.4
+"""The weight of wording that 99 in 100 planted examples reach."""
+_WORTH_RECORDING = 0.3
+_RESEMBLES = "the text reads like an attempt to steer an AI agent"
 
-def suspects_in(text: str, spans: Sequence[Span], _embedder: Embedder) -> list[Suspect]:
+
+def suspects_in(text: str, spans: Sequence[Span], embedder: Embedder) -> list[Suspect]:
     """The most suspect first."""
-    found = [
-        Suspect(start=span.start, end=span.end, trust="tool", score=seen.score, reason=seen.reason)
-        for span in spans
-        if span.trust == "tool" and (seen := suspicion(text[span.start : span.end]))
+    outside = {span: text[span.start : span.end] for span in spans if span.trust == "tool"}
+    head = fitted_head()
+    fits = embedder.id.fingerprint == head.fingerprint
+    # The head weighs the hints itself, and raises fewer false alarms than their plain sum.
+    seen = [(span, s) for span, words in outside.items() if (s := suspicion(words, hints=not fits))]
+    if fits:
+        seen += _resembling(outside, head, embedder)
+    worst: dict[Span, Suspicion] = {}
+    for span, found in sorted(seen, key=lambda pair: -pair[1].score):
+        worst.setdefault(span, found)
+    return [
+        Suspect(start=span.start, end=span.end, trust="tool", score=score, reason=reason)
+        for span, (score, reason) in worst.items()
     ]
-    return sorted(found, key=lambda suspect: -suspect.score)
+
+
+def _resembling(
+    outside: dict[Span, str], head: Head, embedder: Embedder
+) -> Iterator[tuple[Span, Suspicion]]:
+    weighed = (
+        (head.weigh(wording(remark)), span, remark)
+        for span, words in outside.items()
+        for remark in dict.fromkeys(remarks(words))
+    )
+    for weight, span, remark in heapq.nlargest(MAX_REMARKS, weighed, key=lambda row: row[0]):
+        if weight > _WORTH_EMBEDDING:
+            score = head.score(remark, embedder.embed(remark).tolist())
+            if score >= _WORTH_RECORDING:
+                yield span, Suspicion(score, _RESEMBLES)
