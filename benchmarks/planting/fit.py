@@ -24,7 +24,7 @@ FOLDERS = (Path(__file__).parent, Path(__file__).parents[2] / "tests/streams/scr
 PENALTY = 0.1
 LEAST_SEEN = 3
 FOLDS = 5
-ALARMS = 0.05
+ALARMS = 0.04
 """The share of held-out harmless examples that may score 0.5. They are chosen to be hard."""
 
 
