@@ -4,12 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rehear_streams.derived import Decided, Extracted, Span, Trust
-from rehear_streams.language.lexicon import FUNCTION_WORDS, PLEASANTRIES
-from rehear_streams.language.words import terms, words
-from rehear_streams.stages.extract import searchable
-
-_EMPTY_WORDS = FUNCTION_WORDS | PLEASANTRIES
-_LONGEST_PLEASANTRY = 80
+from rehear_streams.language.words import terms
+from rehear_streams.stages.extract import says_nothing, searchable
 
 
 class Entry(NamedTuple):
@@ -47,7 +43,7 @@ def indexed(extracted: Extracted, decided: Decided) -> Indexed:
     for number, passage in enumerate(extracted.passages):
         for piece in () if number in withheld else _outside(passage, taken):
             text = extracted.event.text[piece.start : piece.end].strip()
-            if len(text) > _LONGEST_PLEASANTRY or not _EMPTY_WORDS.issuperset(words(text)):
+            if not says_nothing(text):
                 found = entry(piece, text)._replace(imagined=passage.imagined)
                 entries.append(found._replace(trust="tool") if number in unverified else found)
     return Indexed(decided, sorted(entries, key=lambda found: found.start))

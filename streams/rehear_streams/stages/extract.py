@@ -7,8 +7,9 @@ from typing import Protocol, TypeVar, get_args
 
 from rehear_streams.derived import Claim, Extracted, Kind, Passage, Span, Trust
 from rehear_streams.events import TurnRecorded
+from rehear_streams.language.lexicon import FUNCTION_WORDS, PLEASANTRIES
 from rehear_streams.language.sentences import sentences
-from rehear_streams.language.words import terms
+from rehear_streams.language.words import terms, words
 from rehear_streams.models.embedder import Embedder, pack
 from rehear_streams.stages.capture.extractor import SentenceExtractor
 from rehear_streams.stages.capture.make_believe import imagined
@@ -21,6 +22,8 @@ MAX_VECTORS = 64
 _LONE_SENTENCES = 64
 _JOINED_LENGTH = 300
 _READ_FOR_KIND = 500
+_EMPTY_WORDS = FUNCTION_WORDS | PLEASANTRIES
+_LONGEST_PLEASANTRY = 80
 
 _SpanT = TypeVar("_SpanT", bound=Span)
 
@@ -65,7 +68,8 @@ def extract(logged: Logged, models: Models, generation: int) -> Extracted:
     # Assistant and tool text is most of the bytes and little of the evidence: keywords find it.
     stated = any(claim.stated for claim in claims)
     if turn.origin.role == "user" and not stated:
-        passages = [with_vector(p, turn.text[p.start : p.end]) for p in passages]
+        said = ((passage, turn.text[passage.start : passage.end]) for passage in passages)
+        passages = [p if says_nothing(text) else with_vector(p, text) for p, text in said]
     return Extracted(
         space=turn.space,
         generation=generation,
@@ -86,6 +90,11 @@ def extract(logged: Logged, models: Models, generation: int) -> Extracted:
 def searchable(claim: Claim) -> str:
     """A keyed value such as "eu-west-1" means little without its key."""
     return f"{claim.key}: {claim.text}" if claim.key else claim.text
+
+
+def says_nothing(text: str) -> bool:
+    """Recall drops a bare pleasantry, so it needs no vector."""
+    return len(text) <= _LONGEST_PLEASANTRY and _EMPTY_WORDS.issuperset(words(text))
 
 
 def _stated(turn: TurnRecorded) -> list[Claim]:
