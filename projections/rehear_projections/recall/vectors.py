@@ -12,6 +12,8 @@ _COMPARED_PER_WANTED = 6
 _SIGN_SAMPLE = 1024
 _CENTRE_PRIOR = 50
 """Keeps the centre of a few vectors near zero, since it would be little but themselves."""
+_BLOCK = 128
+"""Vectors widened at once. So few stay in the processor's cache, which is three times as fast."""
 _NO_VECTOR = -1
 
 
@@ -61,7 +63,7 @@ class Vectors:
             slots = slots[allowed[slots]]
         else:
             slots = np.flatnonzero(allowed)
-        cosines = self._products(slots, query[:, None])[:, 0]
+        cosines = self._products(slots, query)[0]
         best = best_of(cosines, count)
         return self._rows.values[slots[best]], cosines[best]
 
@@ -72,21 +74,23 @@ class Vectors:
         if embedded.any():
             centre = (self._sum / (len(self._bytes) + _CENTRE_PRIOR)).astype(np.float32)
             slots = self._slot.values[rows[embedded]]
-            to_query, to_centre = self._products(slots, np.stack([query, centre], axis=1)).T
+            to_query, to_centre = self._products(slots, query, centre)
             aim = query - centre
             lengths = np.sqrt(np.maximum(1 - 2 * to_centre + centre @ centre, 1e-4) * (aim @ aim))
             plain[embedded] = to_query
             centred[embedded] = (to_query - to_centre - centre @ aim) / np.maximum(lengths, 1e-4)
         return plain, centred
 
-    def _products(self, slots: Rows, columns: NDArray[np.float32]) -> NDArray[np.float32]:
-        if not len(slots):
-            return np.empty((0, columns.shape[1]), np.float32)
-        floats = self._bytes.values.take(slots, axis=0).astype(np.float32)
-        # One column at a time: a matrix product would wake the BLAS threads, which costs more.
-        products = np.stack([np.vecdot(floats, column.copy()) for column in columns.T], axis=1)
-        scaled: NDArray[np.float32] = products * self._scale.values[slots, None]
-        return scaled
+    def _products(self, slots: Rows, *others: Vector) -> NDArray[np.float32]:
+        """For each of the others, its product with the vector in each slot."""
+        products = np.empty((len(others), len(slots)), np.float32)
+        for start in range(0, len(slots), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            floats = self._bytes.values.take(slots[block], axis=0).astype(np.float32)
+            for number, other in enumerate(others):
+                np.vecdot(floats, other, out=products[number, block])
+        products *= self._scale.values[slots]
+        return products
 
     def _agreement(self, query: Vector) -> NDArray[np.int16]:
         """In how many dimensions each vector lies on the query's side."""
