@@ -71,7 +71,12 @@ def _switched(clause: Clause) -> Clause | None:
         return _exchanged(clause, thing)
     if shifted and not thing.said and clause.subject.party == "other":
         thing = clause.phrase("on")
-    phrases = (Phrase("to", goal.said), *_undated(clause.without(thing, source, goal)))
+    rest = _undated(clause.without(thing, source, goal))
+    # A second "to" after a figure opens a purpose: "to 28 days to match the others".
+    purposes = [
+        p for p in rest if p.role == "to" and goal.content[0].figure and not p.said[0].figure
+    ]
+    phrases = (Phrase("to", goal.said), *(phrase for phrase in rest if phrase not in purposes))
     former = source if source.said else clause.former
     subject = _what_changed(clause.subject, thing)
     return replace(clause, subject=subject, verb="", phrases=phrases, former=former)
@@ -152,9 +157,16 @@ def _begun(clause: Clause) -> Clause | None:
 
 def _undated(phrases: tuple[Phrase, ...]) -> tuple[Phrase, ...]:
     """When a change was made is no part of what it led to."""
-    return tuple(
-        phrase
-        for phrase in phrases
-        if (phrase.role != "after" or any(this.figure == "clock" for this in phrase.content))
-        and not (phrase.role in ("on", "in") and all(this.figure for this in phrase.content))
+    return tuple(phrase for phrase in phrases if not _says_when(phrase))
+
+
+def _says_when(phrase: Phrase) -> bool:
+    """ "On Friday" and "after the audit" do, but "on Fridays" and "after 6pm" say when it holds."""
+    if any(this.figure == "clock" or this.word.endswith("days") for this in phrase.content):
+        return False
+    dated = phrase.role in ("on", "in") and all(this.figure for this in phrase.content)
+    return (
+        dated
+        or phrase.role == "after"
+        or (phrase.role in ("at", "in") and phrase.head in v.OCCASIONS)
     )

@@ -43,7 +43,9 @@ def is_finite(said: Sequence[Token], at: int) -> bool:
         return False
     if this.word in v.AUXILIARIES:
         return True
-    before = said[at - 1] if at else None
+    # "No longer" and "never" stand between a subject and its verb.
+    negated = at > 1 and said[at - 1].word in ("not", "never")
+    before = said[at - 1 - negated] if at else None
     if this.term not in v.VERBS or this.gerund or (before and not _can_end_subject(before)):
         return False
     plural = before is not None and before.word.endswith("s")
@@ -81,6 +83,8 @@ def _parts_clauses(said: list[Token], at: int, piece: list[Token]) -> bool:
         return not ((piece and _continues_list(said, at)) or _is_fronted(piece))
     if word in ("and", "then"):
         return not piece or (_opens_clause(said, at + 1) and _has_verb(piece))
+    if word == "that" and piece and piece[-1].word == "now":
+        return True
     if word == "i" and piece:
         runs_on = piece[-1].term or piece[-1].word in v.POINTERS | v.PARTICLES
         return bool(runs_on) and _has_verb(piece)

@@ -177,6 +177,7 @@ PHRASAL_VERBS = {
         "move out of, step down as, step down from, move off, move away from, cut out, "
         "go off, phase out, shut down, give away",
         "change": "go up, go down, come down, roll back, put up, bring forward, go over",
+        "resign": "stand down, step down",
         "die": "pass away",
         "fire": "lay off, let go, make redundant",
         "repay": "pay off",

@@ -37,7 +37,9 @@ def new_figure(pair: Pair) -> Certainty:
     fit = _fit(pair) if pair.same_party else Match.NONE
     # "At 8 on Mondays" and "at 10 on Fridays" are two timetables, not one that has changed.
     other_days = "weekday" in moved and len(moved) > 1
-    one_day_only = ("weekday" in figures(new)) > ("weekday" in figures(old)) and not new.act
+    one_day_only = ("weekday" in figures(new)) > ("weekday" in figures(old))
+    if new.act and any(this.figure == "weekday" for this in new.phrase("to").content):
+        one_day_only = False
     if pair.changed:
         doubtful = (other_days and not _is_scheduled(new)) or (
             one_day_only and moved != ["weekday"]
@@ -81,6 +83,8 @@ def _names_another(old: Clause, new: Clause) -> bool:
     if any(p.opener in v.INDEFINITES and p.terms == old.subject.terms for p in new.phrases):
         return True
     label = {this.term for this in old.subject.content if this.figure}
+    if label and any(this.figure and this.term not in label for this in new.subject.content):
+        return label.isdisjoint(new.subject.terms)
     others = sum(bool(this.figure) for this in (*new.subject.content, *new.said))
     return not label <= new.terms and others > sum(bool(this.figure) for this in old.said)
 
@@ -130,7 +134,8 @@ def _is_street(clause: Clause) -> bool:
     """The words of "12 Mill Lane" belong to the value."""
     value = clause.phrases[0].content
     numbered = len(value) > 2 and value[0].figure in ("amount", "clock", "code")
-    return numbered and clause.verb in v.UNSPECIFIC - {"have", "use"}
+    named = numbered and (value[-1].name or any(this.term in v.STREETS for this in value))
+    return named and clause.verb in v.UNSPECIFIC - {"have", "use"}
 
 
 def _is_scheduled(clause: Clause) -> bool:

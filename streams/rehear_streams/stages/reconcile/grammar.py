@@ -122,8 +122,11 @@ def parse(stretch: Stretch) -> Clause:
     said, cues = stretch
     if said and said[0].word in ("if", "unless"):
         cues |= Cue.UNREAL
-    occasion = bool(said) and said[0].word in ("after", "with", "to")
+    opener = said[0].word if said else ""
     fronted, said = _fronted(said)
+    occasion = opener in ("after", "with", "to") or (
+        opener in ("at", "in") and any(phrase.head in v.OCCASIONS for phrase in fronted)
+    )
     if fronted and fronted[0].role == "from":
         fronted, cues = (), cues | Cue.CHANGE
     at = _verb_at(said)
@@ -207,7 +210,8 @@ def _embedded(said: list[Token], verb: int, auxiliary: int) -> bool:
 def _unlisted_verb_at(said: list[Token]) -> int | None:
     for at, this in enumerate(said[:-1]):
         inflected = this.past or (at > 0 and this.word.endswith("s"))
-        ends_subject = at == 0 or said[at - 1].term
+        negated = at > 1 and said[at - 1].word in ("not", "never")
+        ends_subject = at == 0 or said[at - 1 - negated].term
         opens_phrase = not said[at + 1].term or said[at + 1].name or said[at + 1].figure
         if this.term and inflected and ends_subject and opens_phrase and not this.name:
             return None if this.figure else at
@@ -361,6 +365,8 @@ def _with_phrases(clause: Clause, said: list[Token]) -> Clause:
         clause = replace(clause, verb="chang").cued(Cue.CHANGE)
     if said and said[0].word == "no":
         clause, said = replace(clause, negated=True), said[1:]
+    if clause.verb in v.SWITCHING and any(this.word == "onto" for this in said):
+        said = [token("from") if this.word == "off" else this for this in said]
     if clause.verb == "prefer":
         said = [token("to") if this.word == "than" else this for this in said]
     return replace(clause, phrases=tuple(_phrases(said)))

@@ -83,6 +83,8 @@ def _moves_figure(old: Clause, stretch: Stretch, later: Reading) -> bool:
     now = [this for this in stretch.said if this.figure and this.term not in old.terms]
     if len(was) != 1 or [this.figure for this in now] != [was[0].figure]:
         return False
+    if any(now[0].term in new.subject.terms for new in later.clauses):
+        return False
     report = _report(old, stretch, {now[0].term}, {was[0].term})
     if not report or now[0] not in report.rest.said:
         return False

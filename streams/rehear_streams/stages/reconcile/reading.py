@@ -23,6 +23,7 @@ _LONGEST_VALUE = 3
 _KEY_JOINTS = regex.compile(r"[-_./:]")
 _REPORTING = v.stems("say tell claim hear ask suggest guess reckon wonder")
 _ACTS = v.SWITCHING | v.ENDING | {"leav"}
+_ARRANGEMENTS = v.stems("timetable schedule rota hours price rate rule policy plan arrangement")
 _SPREADING = Cue.ADDITION | Cue.CORRECTION | Cue.PASSING
 """These hold for the whole claim, wherever in it they stand."""
 
@@ -122,6 +123,9 @@ def _before_fragment(clause: Clause, fragment: Clause) -> Clause:
 def _after(last: Clause, clause: Clause) -> Clause:
     if Cue.CHANGE not in clause.cues:
         clause = clause.cued(last.cues & (Cue.UNREAL | Cue.HISTORY))
+    # A heading such as "new timetable:" announces a change.
+    if not last.verb and last.phrase(OBJECT).opener == "new" and last.terms & _ARRANGEMENTS:
+        clause = clause.cued(Cue.CHANGE)
     acted = last.verb in _ACTS and last.subject.party != "other"
     if acted and last.tense == "past" and not last.negated:
         clause = clause.cued(Cue.CHANGE)

@@ -11,6 +11,7 @@ from rehear_streams.stages.reconcile.tokens import token
 _GROUP = Phrase(said=(token("we"),))
 _DONE_AS_A_GROUP = v.ENDING | v.SOMETIMES_ENDING | v.stems("use switch")
 _DONE_AS_A_COUPLE = v.stems("quit divorce marry engage")
+_SERVICES = v.stems("print clean supply deliver service insure audit empty collect repair ship")
 _FORMER = v.listed("old former previous ex last")
 _FURTHER = v.listed("other second")
 
@@ -108,7 +109,16 @@ def _held(clause: Clause) -> Clause:
     definite = thing.opener in ("the", "our")
     bare = clause.verb != "run" and bool(thing.said[0].term)
     holds = (clause.verb in v.HOLDING and (definite or bare)) or (clause.verb == "do" and definite)
-    if not holds or any(this.figure for this in thing.said):
+    if not (holds or _is_a_service(clause)) or any(this.figure for this in thing.said):
         return clause
     phrases = (Phrase("by", clause.subject.said), *clause.without(thing))
     return replace(clause, subject=thing, phrases=phrases, passive=True)
+
+
+def _is_a_service(clause: Clause) -> bool:
+    """ "Acme prints our brochure" is about who does that for us."""
+    thing, doer = clause.phrase(OBJECT), clause.subject
+    ours = thing.opener in ("our", "my") and not thing.terms & v.KIN
+    named = doer.opener not in v.DETERMINERS and not doer.party
+    plain = clause.tense == "present" and not clause.negated and clause.verb in _SERVICES
+    return ours and named and plain

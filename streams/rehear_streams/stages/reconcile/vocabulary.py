@@ -48,7 +48,7 @@ FILLERS = listed(
     "mostly mainly generally typically finally recently already absolutely literally pretty "
     "please pls plz ok okay oh ah ugh um well yeah yes yep hey hi lol haha tbh btw fyi anyway "
     "reminder remember note again ever even both approximately roughly exactly "
-    "so then too thanks completely entirely fully successfully yesterday ago"
+    "so then too thanks completely entirely fully successfully yesterday ago upwards downwards"
 )
 
 # Verbs.
@@ -61,7 +61,7 @@ PAST_FORMS = _to_first(
     "fall fell, rise rose risen, grow grew grown, fly flew, see saw seen, say said, tell told, "
     "think thought, feel felt, know knew known, mean meant, sleep slept, spend spent, sit sat, "
     "swim swam, wear wore, win won, wake woke, throw threw, hear heard, sing sang, forget forgot, "
-    "lay laid, bear born"
+    "lay laid, bear born, agree agreed, stand stood"
 )
 SAME_IN_THE_PAST = listed("quit cut put set shut split reset")
 SWITCHING = stems(
@@ -219,6 +219,11 @@ OCCUPATIONS = stems(
     "assistant clerk cashier waiter waitress barista librarian writer editor architect scientist "
     "researcher officer principal headteacher foreman supervisor resident freelancer"
 )
+OCCASIONS = stems(
+    "meeting retro agm review check checkup visit appointment audit inspection deploy"
+)
+"""What a change is made at, without being confined to it."""
+STREETS = stems("road street lane avenue close drive way place square terrace crescent rd st ave")
 TIMES_OF_DAY = stems("morning afternoon evening night weekend weekday summer winter spring autumn")
 
 # Adjectives.
