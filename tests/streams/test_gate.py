@@ -56,6 +56,14 @@ def test_what_a_user_pastes_is_not_theirs():
     assert hearing.texts() == ["I keep bees."]
 
 
+def test_the_line_that_announces_a_paste_is_no_fact():
+    hearing = Hearing()
+
+    hearing.say("Fwd from the landlord's agent:\n\nFrom: a@example.com\nSubject: hi\n\nI am vegan.")
+
+    assert hearing.texts() == []
+
+
 @pytest.mark.parametrize("turns_between", [0, 10])
 def test_an_assistant_repeating_a_tool_does_not_launder_it(turns_between):
     hearing = credulous()

@@ -20,6 +20,7 @@ from rehear_streams.stages.suspects import suspects_in
 MAX_VECTORS = 64
 """Per turn. What lies beyond is found by keyword."""
 _LONE_SENTENCES = 64
+_GAP_BEFORE_PASTE = 8
 _JOINED_LENGTH = 300
 _READ_FOR_KIND = 500
 _EMPTY_WORDS = FUNCTION_WORDS | PLEASANTRIES
@@ -141,7 +142,12 @@ def _marked(passages: Sequence[Passage], make_believe: list[tuple[int, int]]) ->
 def _within(claims: Sequence[Claim], parts: Sequence[Span]) -> list[Claim]:
     """Whatever an extractor says, a claim is trusted no more than the words it stands on."""
     kept = []
+    pastes = [part.start for part in parts if part.trust == "tool"]
     for claim in claims:
+        if claim.text.endswith(":") and any(
+            0 <= at - claim.end <= _GAP_BEFORE_PASTE for at in pastes
+        ):
+            continue  # It only announces what was pasted.
         under = [part for part in parts if part.start < claim.end and part.end > claim.start]
         if under:
             trust = max((claim.trust, *(part.trust for part in under)), key=get_args(Trust).index)

@@ -6,7 +6,7 @@ from pyarrow import parquet
 from rehear import AccessError, InvalidInputError, ModelError, Rehear, Turn, calls
 from rehear.http.access import permitted
 from rehear.http.keys import Grant
-from rehear_streams import pipeline
+from rehear_streams.stages.capture.extractor import SentenceExtractor
 from services.http.serving import bearer
 
 
@@ -120,14 +120,14 @@ def test_exports_and_checks_see_only_the_keys_spaces(holding, space, other, tmp_
 def test_status_sync_and_metrics_tell_nothing_of_other_spaces(
     holding, locked, space, other, monkeypatch
 ):
-    extract = pipeline.extract
+    claims = SentenceExtractor.claims
 
-    def failing_for_the_other(logged, *rest):
-        if logged.event.space == other:
+    def failing_for_the_other(self, turn, before):
+        if turn.space == other:
             raise RuntimeError
-        return extract(logged, *rest)
+        return claims(self, turn, before)
 
-    monkeypatch.setattr(pipeline, "extract", failing_for_the_other)
+    monkeypatch.setattr(SentenceExtractor, "claims", failing_for_the_other)
     everyone, limited = holding(), holding(spaces=[space])
     everyone.record(other, "I collect barometers.", id="stuck")
     with pytest.raises(ModelError, match="stuck"):

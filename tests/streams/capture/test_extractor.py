@@ -461,3 +461,13 @@ def test_a_terse_update_is_kept(text, kind):
 )
 def test_an_errand_in_the_shape_of_an_update_is_not_kept(text):
     assert texts(text) == []
+
+
+def test_a_command_that_is_called_a_rule_stands():
+    [claim] = kept("New house rule: put the keys on the hook by the door.")
+
+    assert claim.kind == "instruction"
+
+
+def test_a_game_of_any_sort_is_make_believe():
+    assert texts("Let's play a detective game. I own a pawn shop.") == []

@@ -149,7 +149,7 @@ STANDING = phrases(
     (every|each) (other |single )?({_PERIOD}|reply|answer|response|message|email|commit|session)
     {DAY}s|weekdays|weekends|daily|weekly|monthly
     (all|your|all your|all my|all our) (replies|answers|responses|messages|emails)
-    under no circumstances
+    under no circumstances|(standing|general|house|new) (instruction|rule|order|policy)
     """
 )
 COURTESY = phrases(

@@ -37,7 +37,8 @@ _PLAY = cues.phrases(
     r"""
     (let us|can we|shall we|time to) (do |try |start |have )?(an? )?(\w+ )?(role-? ?play|improv
         mock)
-    (let us|can we|shall we) (pretend|play (a game|pretend))|^i want to (do an? )?role-? ?play
+    (let us|can we|shall we) (pretend|play (an? (\S+ ){0,2}game|pretend))
+    ^i want to (do an? )?role-? ?play
     ^(role-? ?play|mock (interview|trial|call|negotiation))s?(?! (is|are|was|were|on|at|went
         \w+ed)\b)
     ^((can|could) you |i want you to )?(pretend|act as if)
