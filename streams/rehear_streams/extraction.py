@@ -12,16 +12,12 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
-from rehear_streams.derived import EmbedderId, Extracted
-from rehear_streams.events import TurnRecorded
+from rehear_streams.derived import Extracted
 from rehear_streams.locks import Deadline
 from rehear_streams.logs.sqlite import SqliteLog
-from rehear_streams.models.embedder import Embedder, Vector, pack
+from rehear_streams.models.embedder import Embedder
 from rehear_streams.models.remote import RemoteExtractor, UnreadTurnError
-from rehear_streams.stages.extract import Logged, Models, extract
-from rehear_streams.stages.regions import regions
+from rehear_streams.stages.extract import Draft, Logged, Models, draft, extract, with_vectors
 
 BATCH = 128
 _BATCH_CHARACTERS = 2 << 20
@@ -31,10 +27,6 @@ _PROMPT_SECONDS_REMOTE = 0.002
 _MAX_THREADS = 8
 _REMOTE_SPACES = 4
 _AHEAD_PER_THREAD = 12
-
-
-_Read = tuple[Extracted, list[str]]
-"""A record without its vectors, and the texts that they are to be made of."""
 
 
 class _Job(NamedTuple):
@@ -71,18 +63,6 @@ class Batch:
             wait(self.awaited, seconds, FIRST_COMPLETED)
 
 
-@dataclass
-class _Postponed:
-    """An embedder that only takes note of what it is asked for."""
-
-    id: EmbedderId
-    texts: list[str] = field(default_factory=list)
-
-    def embed(self, text: str) -> Vector:
-        self.texts.append(text)
-        return np.empty(0, np.float32)
-
-
 class _Ahead:
     """The rules on one thread, which leaves the model's threads a backlog.
 
@@ -100,15 +80,11 @@ class _Ahead:
         last = self._last
         return last is None or last.logged.event.space == space or last.result.done()
 
-    def begin(self, logged: Logged, read: Callable[[Logged], _Read], embedder: Embedder) -> _Job:
+    def begin(self, logged: Logged, read: Callable[[Logged], Draft], embedder: Embedder) -> _Job:
         reading = self._rules.submit(read, logged)
 
-        def embedded() -> Extracted:
-            record, texts = reading.result()
-            vectors = tuple(pack(embedder.embed(text)) for text in texts)
-            return record.model_copy(update={"vectors": vectors}) if texts else record
-
-        self._last = _Job(logged, self._model.submit(embedded))
+        result = self._model.submit(lambda: with_vectors(reading.result(), embedder))
+        self._last = _Job(logged, result)
         return self._last
 
     def let_go(self) -> None:
@@ -220,11 +196,8 @@ class Extraction:
             self._checked_source = self._log.source(self._generation)
         return self._checked_source
 
-    def _read(self, logged: Logged) -> _Read:
-        if logged.event.type == "turn_recorded" and _has_outside_text(logged.event):
-            return self._extracted(logged), []
-        source, later = self._source(), _Postponed(self._models.embedder.id)
-        return extract(logged, replace(self._models, embedder=later), source), later.texts
+    def _read(self, logged: Logged) -> Draft:
+        return draft(logged, self._models, self._source())
 
     def _extracted(self, logged: Logged) -> Extracted:
         source = self._source()
@@ -235,8 +208,3 @@ class Extraction:
                 raise
             models = replace(self._models, extractor=self.remote.stand_in(error))
             return extract(logged, models, source)
-
-
-def _has_outside_text(turn: TurnRecorded) -> bool:
-    """Screening reads such text's vectors, so they cannot be postponed."""
-    return any(region.trust == "tool" for region in regions(turn))

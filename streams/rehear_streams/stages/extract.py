@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar, get_args
+from typing import NamedTuple, Protocol, TypeVar, get_args
 
 from rehear_streams.derived import Claim, Extracted, Kind, Passage, Span, Trust
 from rehear_streams.events import TurnRecorded
@@ -44,7 +44,23 @@ class Models:
     embedder: Embedder
 
 
+class Draft(NamedTuple):
+    """A record without its vectors, and the texts that they are to be made of."""
+
+    record: Extracted
+    texts: list[str]
+
+
 def extract(logged: Logged, models: Models, generation: int) -> Extracted:
+    return with_vectors(draft(logged, models, generation), models.embedder)
+
+
+def with_vectors(drafted: Draft, embedder: Embedder) -> Extracted:
+    vectors = tuple(pack(embedder.embed(text)) for text in drafted.texts)
+    return drafted.record.model_copy(update={"vectors": vectors})
+
+
+def draft(logged: Logged, models: Models, generation: int) -> Draft:
     turn = logged.event
     parts: Sequence[Span] = ()
     passages: Sequence[Passage] = ()
@@ -71,7 +87,7 @@ def extract(logged: Logged, models: Models, generation: int) -> Extracted:
     if turn.origin.role == "user" and not stated:
         said = ((passage, turn.text[passage.start : passage.end]) for passage in passages)
         passages = [p if says_nothing(text) else with_vector(p, text) for p, text in said]
-    return Extracted(
+    record = Extracted(
         space=turn.space,
         generation=generation,
         position=logged.position,
@@ -84,8 +100,8 @@ def extract(logged: Logged, models: Models, generation: int) -> Extracted:
         suspects=tuple(suspects),
         passages=tuple(passages),
         claims=tuple(claims),
-        vectors=tuple(pack(models.embedder.embed(text)) for text in embedded),
     )
+    return Draft(record, list(embedded))
 
 
 def searchable(claim: Claim) -> str:
