@@ -60,7 +60,7 @@ class Applying:
         erasures = copies.erasures(db, event.space)
         if "stands" in label:
             self._stand_in(record, event, label["stands"], copies.wipe(erasures))
-        elif wipe := copies.overtaking_wipe(erasures, label.get("from")):
+        elif (wipe := copies.overtaking_wipe(erasures, label.get("from"))) is not None:
             self._keep(record, Copy(event.space, wipe - 1, repeat="duplicate"), wipe)
         else:
             leaning = copies.leaning_on(db, event) if isinstance(event, HistoryRevised) else []
