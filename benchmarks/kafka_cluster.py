@@ -86,7 +86,7 @@ class Process(subprocess.Popen):
                 raise RuntimeError(f"it exited with {self.returncode}:\n{self.said()}")
             return condition()
 
-        until(check)
+        until(check, pause=0.25)
         return self
 
     def joined(self):

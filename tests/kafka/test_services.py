@@ -7,6 +7,8 @@ import pytest
 from kafka_cluster import REAL, Deployment, Kafka, conversation, embedded_state, state_of, until
 from kafka_faults import Run, fault_run
 
+from rehear_streams.models.onnx import DEFAULT_MODEL
+
 
 @pytest.fixture(scope="module")
 def services(running):
@@ -85,7 +87,7 @@ def test_each_stage_runs_alone_and_status_shows_which_one_is_missing(kafka, tmp_
 
 def test_a_worker_with_another_model_takes_no_partitions(running, kafka):
     with Deployment(kafka.address, running.folder / "odd", REAL, **running.variables) as odd:
-        worker = odd.worker()
+        worker = odd.worker("--model", DEFAULT_MODEL)
         assert worker.wait(120) == 1
         assert "made by hashing" in worker.said()
 
