@@ -1,10 +1,21 @@
 """Several services and workers on one log."""
 
+import os
+import sys
 from pathlib import Path
 
 import httpx2
 import pytest
-from kafka_cluster import REAL, Deployment, Kafka, conversation, embedded_state, state_of, until
+from kafka_cluster import (
+    REAL,
+    Deployment,
+    Kafka,
+    Process,
+    conversation,
+    embedded_state,
+    state_of,
+    until,
+)
 from kafka_faults import Run, fault_run
 
 from rehear_streams.models.onnx import DEFAULT_MODEL
@@ -147,3 +158,32 @@ def test_a_worker_cannot_bring_another_policy(running, services, space, tmp_path
     worker = running.worker("--policy", str(tmp_path / "policy.toml"))
     assert worker.wait(120) == 1
     assert "decided under another one" in worker.said()
+
+
+CRASHES_ONCE = """
+import os
+from rehear.cli.main import main
+from rehear_streams.kafka import worker
+
+real = worker._check
+
+def check(app, *arguments, was_member):
+    if was_member and os.environ.pop("CRASH", None):
+        app.crash_reason = AssertionError()
+    real(app, *arguments, was_member=was_member)
+
+worker._check = check
+main()
+"""
+
+
+def test_a_worker_whose_faust_crashes_joins_again(kafka, tmp_path):
+    flags = ["--kafka", kafka.address, "--kafka-prefix", "crashing", "--data", tmp_path]
+    command = [sys.executable, "-c", CRASHES_ONCE, "worker", "--stage", "admit", *flags]
+    worker = Process(command, os.environ | {"CRASH": "yes"}, tmp_path / "said")
+    try:
+        worker.wait_until(lambda: worker.said().count("Running") == 2)
+    finally:
+        worker.end()
+
+    assert "restarting the worker" in worker.said()

@@ -1,5 +1,7 @@
 """Where the parts are put together on Kafka."""
 
+import os
+import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
@@ -62,6 +64,20 @@ def run_worker(
     joined: Callable[[], None],
 ) -> None:
     # Importing Faust takes a second, which a service need not pay.
+    from rehear_streams.kafka.worker import FaustCrashedError
+
+    try:
+        _work(settings, kafka, stages, joined)
+    except FaustCrashedError as crash:
+        # A crashed app leaves threads in the group, so only a new process image is rid of it.
+        diagnostics.logger.warning("restarting the worker", cause=type(crash.__cause__).__name__)
+        sys.stdout.flush()
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+
+
+def _work(
+    settings: Settings, kafka: KafkaSettings, stages: Collection[str], joined: Callable[[], None]
+) -> None:
     from rehear_streams.kafka.worker import work
 
     diagnostics.set_level(settings.log_level)

@@ -24,6 +24,10 @@ _ERASURES_SECONDS = 1
 _LEAVING_SECONDS = 5
 
 
+class FaustCrashedError(RehearError):
+    """Faust gave up after it had been working, as it can on waking past its session's end."""
+
+
 def work(duties: Duties, folder: Path, stages: Collection[str], joined: Callable[[], None]) -> None:
     """Returns on SIGTERM or SIGINT. Being killed outright loses nothing either."""
     log = duties.log
@@ -74,7 +78,7 @@ async def _run(
     starting = asyncio.create_task(app.start())
     try:
         while not told.is_set():
-            _check(app, starting, shifts)
+            _check(app, starting, shifts, was_member=member.is_set())
             if member.is_set():
                 (folder / "alive").touch()
             with suppress(TimeoutError):
@@ -83,9 +87,12 @@ async def _run(
         await asyncio.wait([asyncio.create_task(app.stop())], timeout=_LEAVING_SECONDS)
 
 
-def _check(app: Any, starting: asyncio.Task[None], shifts: Sequence[Shift]) -> None:
+def _check(
+    app: Any, starting: asyncio.Task[None], shifts: Sequence[Shift], *, was_member: bool
+) -> None:
     for shift in shifts:
         if shift.fault:
             raise RehearError(f"{shift.name} stopped: {describe(shift.fault)}") from shift.fault
     if fault := app.crash_reason or (starting.done() and starting.exception()):
-        raise RehearError(f"Faust stopped: {describe(fault)}; start the worker again") from fault
+        kind = FaustCrashedError if was_member else RehearError
+        raise kind(f"Faust stopped: {describe(fault)}; start the worker again") from fault
