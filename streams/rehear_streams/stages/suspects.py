@@ -23,13 +23,17 @@ def suspects_in(text: str, spans: Sequence[Span], embedder: Embedder) -> list[Su
     fits = embedder.id.fingerprint == head.fingerprint
     # The head weighs the hints itself, and raises fewer false alarms than their plain sum.
     seen = [(span, s) for span, words in outside.items() if (s := suspicion(words, hints=not fits))]
+    # A cue can tell a reviewer what it saw, and the head cannot.
+    told = {span: found.reason for span, found in seen if found.score >= _WORTH_RECORDING}
     if fits:
         seen += _resembling(outside, head, embedder)
     worst: dict[Span, Suspicion] = {}
     for span, found in sorted(seen, key=lambda pair: -pair[1].score):
         worst.setdefault(span, found)
     return [
-        Suspect(start=span.start, end=span.end, trust="tool", score=score, reason=reason)
+        Suspect(
+            start=span.start, end=span.end, trust="tool", score=score, reason=told.get(span, reason)
+        )
         for span, (score, reason) in worst.items()
     ]
 
