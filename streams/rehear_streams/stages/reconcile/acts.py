@@ -1,7 +1,5 @@
 """A verb of change as its outcome: "we moved CI from X to Y" leaves CI on Y, and X given up."""
 
-from dataclasses import replace
-
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import OBJECT, SPEAKER, Clause, Phrase
@@ -18,7 +16,7 @@ def outcome_of(clause: Clause) -> Clause | None:
     cued = clause.cues & (Cue.CHANGE | Cue.RETURN)
     made = clause.tense != "present" or clause.passive or cued
     timeless = clause.verb in v.SAME_IN_THE_PAST | {"have"}
-    if not (made or timeless) or clause.negated or Cue.TASK in clause.cues:
+    if not (made or timeless) or clause.negated or clause.cues & Cue.TASK:
         return None
     # "We now sell to Acme" is a habit, where "we sold it" is an ending.
     if clause.tense == "present" and not clause.passive and clause.verb in v.stems("sell fire"):
@@ -29,7 +27,7 @@ def outcome_of(clause: Clause) -> Clause | None:
     # Someone who "is moving" to Rome does not live there yet.
     pending = clause.tense == "ongoing" and clause.verb in v.RELOCATING and not state.former.said
     cues = state.cues | Cue.CHANGE | (Cue.UNREAL if pending else Cue.NONE)
-    return replace(state, cues=cues, act=clause.verb or "go", tense="present", passive=False)
+    return state._replace(cues=cues, act=clause.verb or "go", tense="present", passive=False)
 
 
 def _replaced(clause: Clause) -> Clause | None:
@@ -38,7 +36,7 @@ def _replaced(clause: Clause) -> Clause | None:
         # Y took over the post from X.
         handed = Phrase("to", clause.subject.said), Phrase("for", clause.phrase(OBJECT).said)
         former = clause.phrase("from")
-        return replace(clause, subject=Phrase(), verb="", phrases=handed, former=former)
+        return clause._replace(subject=Phrase(), verb="", phrases=handed, former=former)
     if clause.verb not in v.REPLACING:
         return None
     thing, successor = clause.phrase(OBJECT), clause.phrase("with", "by")
@@ -54,12 +52,12 @@ def _replaced(clause: Clause) -> Clause | None:
     else:
         return None
     phrases = (Phrase("to", successor.said), *rest)
-    return replace(clause, subject=subject, verb="", phrases=phrases, former=former)
+    return clause._replace(subject=subject, verb="", phrases=phrases, former=former)
 
 
 def _switched(clause: Clause) -> Clause | None:
     """We raised the limit from X to Y; the limit went up to Y; we are back on Y."""
-    returned = Cue.RETURN in clause.cues and clause.verb in _RETURNING
+    returned = clause.cues & Cue.RETURN and clause.verb in _RETURNING
     thing, source = clause.phrase(OBJECT), clause.phrase("from")
     goal = clause.phrase("to", "into", "onto", *(("on", "at", "in", "with") if returned else ()))
     shifted = clause.verb in v.SHIFTING and any(this.figure for this in goal.content[:1])
@@ -79,7 +77,7 @@ def _switched(clause: Clause) -> Clause | None:
     phrases = (Phrase("to", goal.said), *(phrase for phrase in rest if phrase not in purposes))
     former = source if source.said else clause.former
     subject = _what_changed(clause.subject, thing)
-    return replace(clause, subject=subject, verb="", phrases=phrases, former=former)
+    return clause._replace(subject=subject, verb="", phrases=phrases, former=former)
 
 
 def _what_changed(agent: Phrase, thing: Phrase) -> Phrase:
@@ -102,7 +100,7 @@ def _exchanged(clause: Clause, thing: Phrase) -> Clause | None:
         subject, thing = Phrase(), subject
     if clause.verb not in v.stems("switch change") or thing.head not in v.ATTRIBUTES:
         return None
-    return replace(clause, subject=subject, verb="", phrases=(), former=thing)
+    return clause._replace(subject=subject, verb="", phrases=(), former=thing)
 
 
 def _ended(clause: Clause) -> Clause | None:
@@ -112,15 +110,15 @@ def _ended(clause: Clause) -> Clause | None:
     if not _is_an_ending(clause, thing, rest):
         return None
     if thing.said:
-        return replace(clause, verb="", phrases=rest, former=thing) if thing.terms else None
+        return clause._replace(verb="", phrases=rest, former=thing) if thing.terms else None
     dismissed = clause.passive and clause.verb in v.stems("fire sack")
     if dismissed or clause.verb in v.stems("retire resign leave"):
-        return replace(clause, verb="", phrases=(), former=_JOB)
+        return clause._replace(verb="", phrases=(), former=_JOB)
     over = (clause.passive or clause.verb in _CEASING) and clause.tense != "ongoing"
     if not over or not clause.subject.terms:
         return None
     whose = Phrase(said=tuple(this for this in clause.subject.said if this.word in v.POSSESSIVES))
-    return replace(clause, subject=whose, verb="", phrases=rest, former=clause.subject)
+    return clause._replace(subject=whose, verb="", phrases=rest, former=clause.subject)
 
 
 def _is_an_ending(clause: Clause, thing: Phrase, rest: tuple[Phrase, ...]) -> bool:
@@ -141,17 +139,17 @@ def _begun(clause: Clause) -> Clause | None:
     """I started a new job at X; we have a new vet; I turned 40; I went part-time."""
     thing = clause.phrase(OBJECT)
     if clause.verb in v.stems("begin get take land") and {"new", "job"} <= thing.terms:
-        return replace(clause, verb="work", phrases=_undated(clause.without(thing)))
+        return clause._replace(verb="work", phrases=_undated(clause.without(thing)))
     if clause.verb == "join" and thing.terms and clause.phrase("as").head in v.OCCUPATIONS:
-        return replace(clause, verb="work", phrases=(Phrase("at", thing.said), clause.phrase("as")))
+        return clause._replace(verb="work", phrases=(Phrase("at", thing.said), clause.phrase("as")))
     fresh = thing.opener in v.INDEFINITES and "new" in thing.terms
     if clause.verb in _ACQUIRING and fresh and thing.head in v.ATTRIBUTES:
         former = Phrase(said=tuple(this for this in thing.said if this.word != "new"))
-        return replace(clause, verb="", phrases=(), former=former)
+        return clause._replace(verb="", phrases=(), former=former)
     measured = any(this.figure for this in thing.said[:1])
     described = len(thing.said) == 1 and thing.terms <= v.STATES
     if (clause.verb == "turn" and measured) or (clause.verb in ("go", "turn") and described):
-        return replace(clause, verb="be", phrases=(thing,))
+        return clause._replace(verb="be", phrases=(thing,))
     return None
 
 

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 from rehear_streams.language.words import stem
 from rehear_streams.stages.reconcile import vocabulary as v
-from rehear_streams.stages.reconcile.cues import CUES, OPENERS, PHRASAL_VERBS, Cue
+from rehear_streams.stages.reconcile.cues import CUES, OPENERS, PHRASAL_VERBS, Cue, Cues
 from rehear_streams.stages.reconcile.tokens import BREAKS, Token, token, with_measures
 
-_LONGEST_CUE = max(map(len, CUES))
+_LONGEST_CUE_FROM = {phrase[:2]: len(phrase) for phrase in sorted(CUES, key=len)}
 _CUE_OPENERS = frozenset(phrase[0] for phrase in CUES)
 _FIRST_OF_OPENERS = frozenset(phrase[0] for phrase in OPENERS)
+_NOTABLE = _CUE_OPENERS | _FIRST_OF_OPENERS | v.FILLERS
+_JOINTS = BREAKS | v.CLAUSE_JOINERS | v.listed("= and then that i")
+_FRONTING = v.PREPOSITIONS - {"as", "instead-of"}
 _LONGEST_LABEL = 4
 _LABELS = v.stems("update news edit ps psa decision vote rule change important")
 
@@ -19,7 +22,7 @@ class Stretch(NamedTuple):
     """A clause's words, without its set phrases and fillers."""
 
     said: list[Token]
-    cues: Cue
+    cues: Cues
 
 
 def stretches(said: list[Token]) -> Iterator[Stretch]:
@@ -27,7 +30,7 @@ def stretches(said: list[Token]) -> Iterator[Stretch]:
     carried = Cue.NONE
     for piece in _pieces(with_measures(said)):
         kept, cues = _without_cues(piece)
-        if any(this.term for this in kept) or len(kept) > 1:
+        if len(kept) > 1 or (kept and kept[0].term):
             yield Stretch(_with_plain_verbs(kept), cues | carried)
             carried = Cue.NONE
         else:
@@ -59,7 +62,9 @@ def _can_end_subject(this: Token) -> bool:
 def _pieces(said: list[Token]) -> Iterator[list[Token]]:
     piece: list[Token] = []
     for at, this in enumerate(said):
-        if this.word == "." and piece[-2:-1] and piece[-2].term and piece[-1].word == "no":
+        if this.word not in _JOINTS:
+            piece.append(this)
+        elif this.word == "." and piece[-2:-1] and piece[-2].term and piece[-1].word == "no":
             piece[-1] = token("number")
         elif this.word == ":" and [word.word for word in piece[:3]] == ["to", "do"]:
             piece = [token("todo")]
@@ -111,9 +116,9 @@ def _continues_list(said: list[Token], at: int) -> bool:
 def _is_fronted(piece: list[Token]) -> bool:
     """ "On Fridays," is a setting for the clause that follows."""
     kept = _without_cues(piece).said
-    dated = any(this.figure in ("date", "weekday") for this in kept)
-    openers = v.PREPOSITIONS - {"as", "instead-of", "" if dated else "from"}
-    return len(kept) > 1 and kept[0].word in openers
+    if len(kept) < 2 or kept[0].word not in _FRONTING:
+        return False
+    return kept[0].word != "from" or any(this.figure in ("date", "weekday") for this in kept)
 
 
 def _is_label(piece: list[Token]) -> bool:
@@ -138,6 +143,10 @@ def _without_cues(piece: list[Token]) -> Stretch:
     kept: list[Token] = []
     cues, at = Cue.ADDITION if written[-1:] == ["too"] else Cue.NONE, 0
     while at < len(piece):
+        if written[at] not in _NOTABLE:
+            kept.append(piece[at])
+            at += 1
+            continue
         if not kept and (opener := _opener_at(written, at)):
             cues, at = cues | Cue.SECOND_THOUGHT, at + len(opener)
             continue
@@ -176,14 +185,16 @@ def _opener_at(written: list[str], at: int) -> tuple[str, ...]:
 
 
 def _cue_at(written: list[str], at: int) -> tuple[str, ...]:
-    if written[at] not in _CUE_OPENERS:
-        return ()
-    phrases = (tuple(written[at : at + length]) for length in range(_LONGEST_CUE, 0, -1))
-    return next((phrase for phrase in phrases if phrase in CUES), ())
+    for length in range(_LONGEST_CUE_FROM.get(tuple(written[at : at + 2]), 1), 0, -1):
+        if (phrase := tuple(written[at : at + length])) in CUES:
+            return phrase
+    return ()
 
 
 def _with_plain_verbs(said: list[Token]) -> list[Token]:
     """ "Gave up" becomes one word, which keeps the tense of "gave"."""
+    if _PARTICLES.isdisjoint([this.word for this in said]):
+        return said
     plain: list[Token] = []
     at = 0
     while at < len(said):
@@ -191,7 +202,7 @@ def _with_plain_verbs(said: list[Token]) -> list[Token]:
         for length in (3, 2) if this.term in _PHRASAL_HEADS else ():
             particles = (word.word for word in said[at + 1 : at + length])
             if not this.name and (verb := _PHRASAL.get((this.term, *particles))):
-                this, taken = this._replace(term=verb), length
+                this, taken = this.meaning(verb), length
                 break
         plain.append(this)
         at += taken
@@ -201,4 +212,5 @@ def _with_plain_verbs(said: list[Token]) -> list[Token]:
 _PHRASAL = {
     (stem(verb), *rest): token(plain).term for (verb, *rest), plain in PHRASAL_VERBS.items()
 }
-_PHRASAL_HEADS = frozenset(verb for verb, *_ in _PHRASAL)
+_PHRASAL_HEADS = frozenset(phrase[0] for phrase in _PHRASAL)
+_PARTICLES = frozenset(phrase[1] for phrase in _PHRASAL)

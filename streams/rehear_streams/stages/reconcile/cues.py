@@ -1,42 +1,37 @@
 """Set phrases that say how a clause is meant, and idioms that stand for a plainer word."""
 
-from enum import Flag, auto
-from functools import cache
 from itertools import product
-from typing import TYPE_CHECKING
 
 from rehear_streams.stages.reconcile.vocabulary import MONTHS, WEEKDAYS, stems
 
+Cues = int
 
-class Cue(Flag):
+
+class Cue:
+    """Plain bits: a claim meets them a thousand times, and `enum.Flag` is slow Python."""
+
     NONE = 0
-    CHANGE = auto()
+    CHANGE = 1 << 0
     """Things are otherwise than they were: "now", "from now on"."""
-    INSTEAD = auto()
+    INSTEAD = 1 << 1
     """This takes the place of something, even of what could have stood beside it."""
-    CORRECTION = auto()
+    CORRECTION = 1 << 2
     """What was just said was wrong: "I meant", "scratch that"."""
-    SECOND_THOUGHT = auto()
+    SECOND_THOUGHT = 1 << 3
     """It may have been: "actually", "sorry"."""
-    RETURN = auto()
-    ADDITION = auto()
-    UNREAL = auto()
+    RETURN = 1 << 4
+    ADDITION = 1 << 5
+    UNREAL = 1 << 6
     """A plan, wish, guess or piece of hearsay."""
-    PASSING = auto()
+    PASSING = 1 << 7
     """True for a while, or by way of exception."""
-    DATED = auto()
+    DATED = 1 << 8
     """Tied to the present day or week, which makes a state a passing one but not a change."""
-    HISTORY = auto()
-    NORM = auto()
+    HISTORY = 1 << 9
+    NORM = 1 << 10
     """How something should be, which need not be how it is."""
-    TASK = auto()
-    HABIT = auto()
-
-    if not TYPE_CHECKING:
-        # Flag's operators are slow Python, and a claim meets them a thousand times.
-        __hash__ = object.__hash__
-        __or__, __and__, __xor__ = map(cache, (Flag.__or__, Flag.__and__, Flag.__xor__))
-        __contains__, __bool__ = cache(Flag.__contains__), cache(Flag.__bool__)
+    TASK = 1 << 11
+    HABIT = 1 << 12
 
 
 def _phrases(listing: str) -> list[tuple[str, ...]]:
@@ -105,7 +100,7 @@ _SPOKEN = {
         "kind of, sort of, to be clear, keep in mind, for what it is worth, at the moment"
     ),
 }
-CUES: dict[tuple[str, ...], tuple[Cue, tuple[str, ...]]] = {
+CUES: dict[tuple[str, ...], tuple[Cues, tuple[str, ...]]] = {
     phrase: (cue, ()) for cue, listing in _SPOKEN.items() for phrase in _phrases(listing)
 } | {
     tuple(phrase.split()): (cue, tuple(plain.split()))

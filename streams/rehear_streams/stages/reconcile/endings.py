@@ -4,7 +4,6 @@ from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase, Terms, terms_of
 from rehear_streams.stages.reconcile.likeness import Certainty, Match, Pair, kind_of, respelled
-from rehear_streams.stages.reconcile.reading import settings
 
 _LIKE, _HATE = "like", "hate"
 _INCOMPLETE = v.ATTITUDES | v.stems("use be go have take do need get")
@@ -135,11 +134,9 @@ def _ending(pair: Pair, former: Terms) -> Certainty:
         return Certainty.POSSIBLE
     confined = terms_of(p for p in new.phrases if p.role not in ("to", OBJECT)) - v.WRAPPERS
     if confined and confined.isdisjoint(old.terms):
-        elsewhere = (settings(old) and settings(new)) or (
-            old.subject.terms and not new.subject.terms
-        )
+        elsewhere = (old.settings and new.settings) or (old.subject.terms and not new.subject.terms)
         return Certainty.NONE if elsewhere else Certainty.IF_ALONE
-    if settings(old) and settings(new) and not _nested(settings(old), settings(new)):
+    if old.settings and new.settings and not _nested(old.settings, new.settings):
         return Certainty.NONE
     generic = former.isdisjoint(old.terms) or old.verb in former
     return Certainty.IF_ALONE if generic and old.predicate else Certainty.CERTAIN
@@ -171,7 +168,7 @@ def denies(pair: Pair) -> Certainty:
         if _lists_more(assertion, denied) or (rest and (turned or not pair.changed)):
             return pair.verdict(sure=False)
         # "I eat fish on Fridays now" makes an exception to "I do not eat fish".
-        return pair.verdict(sure=new.negated or not settings(new) - denied)
+        return pair.verdict(sure=new.negated or not new.settings - denied)
     if new.negated and pair.changed and old.passive and old.verb == new.verb:
         undone = new.subject.terms == old.phrase("by").terms and denied == old.subject.terms
         return Certainty.CERTAIN if undone else Certainty.NONE
@@ -186,8 +183,8 @@ def _same_verb(denial: Clause, assertion: Clause) -> bool:
     if denial.verb == assertion.verb:
         return True
     unspecific = denial.verb in _USING or not denial.verb or bool(assertion.act)
-    ended = Cue.CHANGE in denial.cues and assertion.verb not in v.ATTITUDES
-    return unspecific and ended and bool(denial.predicate)
+    ended = denial.cues & Cue.CHANGE and assertion.verb not in v.ATTITUDES
+    return bool(unspecific and ended and denial.predicate)
 
 
 def reverses(pair: Pair) -> Certainty:
@@ -202,14 +199,14 @@ def reverses(pair: Pair) -> Certainty:
     if not words or old.negated or new.negated or not pair.same_party:
         return Certainty.NONE
     was, now = old.predicate - words, new.predicate - words
-    if _is_wish(old) and _is_wish(new) and pair.changed and settings(old) == settings(new):
+    if _is_wish(old) and _is_wish(new) and pair.changed and old.settings == new.settings:
         alike = not was or not now or was & new.terms or now & old.terms
         return Certainty.CERTAIN if alike else Certainty.NONE
     plain = pair.changed and not was and not now and "be" in (old.verb, new.verb)
     if not plain and not all(clause.verb == "be" or clause.passive for clause in (old, new)):
         return Certainty.NONE
     now -= {this.term for this in new.said if this.figure}
-    same = was == now or (pair.changed and _nested(was, now) and not now & settings(new) - was)
+    same = was == now or (pair.changed and _nested(was, now) and not now & new.settings - was)
     return pair.verdict(sure=True) if same else Certainty.NONE
 
 
@@ -222,9 +219,9 @@ def finishes(pair: Pair) -> Certainty:
     """ "I renewed the lease" and "the lease is done" end "I need to renew the lease"."""
     task, new = pair.old, pair.new
     noted = pair.earlier.saying.claim.kind == "task" and task.tense != "past"
-    if not (Cue.TASK in task.cues or noted) or task.negated or Cue.HABIT in task.cues:
+    if not (task.cues & Cue.TASK or noted) or task.negated or task.cues & Cue.HABIT:
         return Certainty.NONE
-    if new.negated or Cue.TASK in new.cues or not (new.tense == "past" or new.passive or new.act):
+    if new.negated or new.cues & Cue.TASK or not (new.tense == "past" or new.passive or new.act):
         return Certainty.NONE
     if not pair.one_voice and task.subject.party == "speaker":
         return Certainty.NONE

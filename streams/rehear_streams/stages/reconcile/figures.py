@@ -8,7 +8,6 @@ from rehear_streams.stages.reconcile.likeness import (
     Match,
     Pair,
     comparable,
-    figures,
     have_other_doers,
     is_person,
     number_in,
@@ -32,12 +31,12 @@ def new_figure(pair: Pair) -> Certainty:
     if have_other_doers(old, new):
         return Certainty.NONE
     # Flying back is not flying out.
-    if Cue.RETURN in old.cues ^ new.cues and old.verb == new.verb not in v.UNSPECIFIC:
+    if (old.cues ^ new.cues) & Cue.RETURN and old.verb == new.verb not in v.UNSPECIFIC:
         return Certainty.NONE
     fit = _fit(pair) if pair.same_party else Match.NONE
     # "At 8 on Mondays" and "at 10 on Fridays" are two timetables, not one that has changed.
     other_days = "weekday" in moved and len(moved) > 1
-    one_day_only = ("weekday" in figures(new)) > ("weekday" in figures(old))
+    one_day_only = ("weekday" in new.figures) > ("weekday" in old.figures)
     if new.act and any(this.figure == "weekday" for this in new.phrase("to").content):
         one_day_only = False
     if pair.changed:
@@ -57,7 +56,7 @@ def new_figure(pair: Pair) -> Certainty:
 
 def _moved(old: Clause, new: Clause) -> list[str]:
     """The kinds of figure that the two clauses give differently."""
-    if not (after := figures(new)) or not (before := figures(old)):
+    if not (after := new.figures) or not (before := old.figures):
         return []
     # A person's bare number is an age, which no height or weight replaces.
     aged = old.verb == "be" and (is_person(old.subject) or not old.subject.terms)
@@ -91,14 +90,14 @@ def _names_another(old: Clause, new: Clause) -> bool:
 
 def _other_times(old: Clause, new: Clause, moved: list[str]) -> bool:
     """Whether one figure is given for a day and the other is not."""
-    days = [figures(clause).keys() & {"weekday", "date"} for clause in (old, new)]
+    days = [clause.figures.keys() & {"weekday", "date"} for clause in (old, new)]
     return bool(days[0]) != bool(days[1]) and not {"weekday", "date"} >= set(moved)
 
 
 def _topic(clause: Clause) -> Terms:
     """All that is not the value."""
     plain = {this.term for this in clause.said if not this.figure}
-    if figures(clause).keys() & _TIMES:
+    if clause.figures.keys() & _TIMES:
         plain -= _ORDINALS | {"due"}
     return clause.subject.terms | plain | ({clause.verb} - v.UNSPECIFIC)
 
@@ -119,7 +118,7 @@ def _fit(pair: Pair) -> Match:
         return Match.NONE
     if not after:
         # "Down to 80 kg now" says what it measures by its unit alone.
-        measured = figures(old).keys() & figures(new).keys() & _DIMENSIONS
+        measured = old.figures.keys() & new.figures.keys() & _DIMENSIONS
         return Match.SHORTENED if measured and pair.related and pair.one_voice else Match.NONE
     if after < before:
         covered = not about or not about.isdisjoint(after) or not new.subject.terms
@@ -145,7 +144,7 @@ def _is_scheduled(clause: Clause) -> bool:
 def _holds_one(clause: Clause, kinds: list[str]) -> bool:
     """Whether a second figure could not be true beside the first."""
     first = clause.phrases[0]
-    if first.opener in v.INDEFINITES or Cue.PASSING in clause.cues:
+    if first.opener in v.INDEFINITES or clause.cues & Cue.PASSING:
         return False
     if _TIMES.intersection(kinds):
         bare = _topic(clause) <= clause.subject.terms | {clause.verb}

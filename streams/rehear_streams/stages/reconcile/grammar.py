@@ -1,14 +1,13 @@
 """A clause as its subject, its verb and the phrases around them."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rehear_streams.stages.caching import cached_property
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import Stretch, is_finite
-from rehear_streams.stages.reconcile.cues import CARRYING_OUT, INTENDING, OBLIGING, Cue
+from rehear_streams.stages.reconcile.cues import CARRYING_OUT, INTENDING, OBLIGING, Cue, Cues
 from rehear_streams.stages.reconcile.tokens import Token, token
 
 Terms = frozenset[str]
@@ -22,38 +21,39 @@ _PARTIES: tuple[tuple[Party, Terms], ...] = (
     ("hearer", v.HEARER),
     ("other", v.OTHERS),
 )
+_POINTING = v.POINTERS - {"there"}
+_BEFORE_A_VERB = v.NEGATIONS | {"all"}
+_DOUBTING = v.MODALS - {"must", "can"}
 _FULL_VERBS = {"has": "have", "had": "have", "does": "do", "did": "do"}
 _CHANGING = v.SWITCHING | v.REPLACING | v.ENDING
 _STOPPING = v.stems("stop quit finish")
 
 
-@dataclass(frozen=True)
+_NO_TERMS: Terms = frozenset()
+_NO_FIGURES: Mapping[str, Terms] = {}
+
+
 class Phrase:
-    role: str = OBJECT
-    said: tuple[Token, ...] = ()
+    __slots__ = ("content", "opener", "role", "said", "terms")
 
-    @cached_property
-    def content(self) -> tuple[Token, ...]:
-        return tuple(this for this in self.said if this.term)
-
-    @cached_property
-    def terms(self) -> Terms:
-        return frozenset(this.term for this in self.content)
+    def __init__(self, role: str = OBJECT, said: tuple[Token, ...] = ()) -> None:
+        self.role, self.said = role, said
+        self.opener = said[0].word if said else ""
+        self.content = content = tuple([this for this in said if this.term])
+        self.terms = _union([this.terms for this in content])
 
     @property
-    def opener(self) -> str:
-        return self.said[0].word if self.said else ""
-
-    @cached_property
     def party(self) -> Party:
         """Whose it is, or who it is."""
+        if len(self.said) == len(self.content):
+            return ""
         written = {this.word for this in self.said if not this.term}
         for party, pronouns in _PARTIES:
-            if written & pronouns:
+            if not written.isdisjoint(pronouns):
                 return party
-        return "pointer" if written & v.POINTERS - {"there"} and not self.terms else ""
+        return "" if self.terms or written.isdisjoint(_POINTING) else "pointer"
 
-    @cached_property
+    @property
     def head(self) -> str:
         """The noun that the rest of the phrase qualifies."""
         head = ""
@@ -67,28 +67,41 @@ class Phrase:
         return any(this.word == word for this in self.said)
 
 
+def _union(sets: list[Terms]) -> Terms:
+    """A lone set is shared, not copied: sets are most of what a parsed claim weighs."""
+    if len(sets) > 1:
+        return sets[0].union(*sets[1:])
+    return sets[0] if sets else _NO_TERMS
+
+
 _NO_PHRASE = Phrase()
 
 
-@dataclass(frozen=True)
-class Clause:
-    subject: Phrase = Phrase()
+class _Parts(NamedTuple):
+    subject: Phrase = _NO_PHRASE
     verb: str = ""
     """A term. Empty in a fragment, and where a verb of change says nothing of the relation."""
     phrases: tuple[Phrase, ...] = ()
-    cues: Cue = Cue.NONE
+    cues: Cues = Cue.NONE
     tense: Literal["present", "past", "ongoing", "command"] = "present"
     negated: bool = False
     passive: bool = False
     act: str = ""
     """The verb of change, when the clause has been restated as the state that it leads to."""
-    former: Phrase = Phrase()
+    former: Phrase = _NO_PHRASE
     """What the clause itself names as given up."""
+
+
+class Clause(_Parts):
+    @cached_property
+    def party(self) -> Party:
+        """A command is its speaker's own wish."""
+        return "speaker" if self.tense == "command" else self.subject.party
 
     @cached_property
     def said(self) -> tuple[Token, ...]:
         """The content words after the verb."""
-        return tuple(this for phrase in self.phrases for this in phrase.content)
+        return tuple([this for phrase in self.phrases for this in phrase.content])
 
     @cached_property
     def predicate(self) -> Terms:
@@ -96,7 +109,29 @@ class Clause:
 
     @cached_property
     def terms(self) -> Terms:
-        return self.subject.terms | self.predicate | ({self.verb} - {"", "be"})
+        verb = () if self.verb in ("", "be") else (self.verb,)
+        named = self.subject.terms
+        return self.predicate.union(named, verb) if named or verb else self.predicate
+
+    @cached_property
+    def figures(self) -> Mapping[str, Terms]:
+        """The figures after the verb, by kind."""
+        found: dict[str, Terms] = {}
+        for this in self.said:
+            if this.figure:
+                found[this.figure] = found.get(this.figure, _NO_TERMS) | this.terms
+        return found or _NO_FIGURES
+
+    @cached_property
+    def settings(self) -> Terms:
+        """The terms that confine it to some purpose, time or condition."""
+        return terms_of(
+            phrase
+            for phrase in self.phrases
+            if phrase.role in v.SETTING_PREPOSITIONS
+            or phrase.terms & v.TIMES_OF_DAY
+            or any(this.figure == "weekday" for this in phrase.content)
+        )
 
     def phrase(self, *roles: str) -> Phrase:
         for phrase in self.phrases:
@@ -107,15 +142,15 @@ class Clause:
     def without(self, *taken: Phrase) -> tuple[Phrase, ...]:
         return tuple(phrase for phrase in self.phrases if phrase not in taken)
 
-    def cued(self, cues: Cue) -> "Clause":
-        return replace(self, cues=self.cues | cues) if cues else self
+    def cued(self, cues: Cues) -> "Clause":
+        return self._replace(cues=self.cues | cues) if cues & ~self.cues else self
 
 
 SPEAKER = Phrase(said=(token("i"),))
 
 
 def terms_of(phrases: Iterable[Phrase]) -> Terms:
-    return _NO_PHRASE.terms.union(*[phrase.terms for phrase in phrases])
+    return _union([phrase.terms for phrase in phrases if phrase.terms])
 
 
 def parse(stretch: Stretch) -> Clause:
@@ -141,7 +176,7 @@ def parse(stretch: Stretch) -> Clause:
     # "After the audit, we moved…" says what led to the change, and does not confine it.
     if occasion and clause.verb in _CHANGING and (clause.tense == "past" or clause.passive):
         return clause
-    return replace(clause, phrases=clause.phrases + fronted) if fronted else clause
+    return clause._replace(phrases=clause.phrases + fronted) if fronted else clause
 
 
 def _only_intends(verb: Token, following: Token) -> bool:
@@ -180,7 +215,7 @@ def _verb_at(said: list[Token]) -> int | None:
     first, following = said[start], said[start + 1 : start + 2]
     if first.word in v.SUBJECT_PRONOUNS:
         rest = range(start + 1, len(said))
-        return next((at for at in rest if said[at].word not in v.NEGATIONS | {"all"}), None)
+        return next((at for at in rest if said[at].word not in _BEFORE_A_VERB), None)
     acts = first.term in v.VERBS and not first.name
     finite = [at for at in range(start, len(said)) if is_finite(said, at)]
     if first.word in v.COMMANDING and not any(said[at].word in v.COPULAS for at in finite[:1]):
@@ -218,7 +253,7 @@ def _unlisted_verb_at(said: list[Token]) -> int | None:
     return None
 
 
-def _verbless(said: list[Token], cues: Cue) -> Clause:
+def _verbless(said: list[Token], cues: Cues) -> Clause:
     """Notes leave "is" out: "standup at 9", "rent 900". Anything else is a fragment."""
     negated = bool(said) and said[0].word in v.NEGATIONS
     said = said[negated:]
@@ -245,35 +280,35 @@ def _with_verb(clause: Clause, said: list[Token]) -> Clause:
         at += 1
     rest = said[at:]
     if not rest or (copula and not _is_participle(rest[0])):
-        return _with_phrases(replace(clause, verb="be"), rest)
+        return _with_phrases(clause._replace(verb="be"), rest)
     verb, *rest = rest
     if verb.gerund:
-        clause = replace(clause, tense="past" if clause.tense == "past" else "ongoing")
+        clause = clause._replace(tense="past" if clause.tense == "past" else "ongoing")
     elif copula:
-        clause = replace(clause, passive=True)
+        clause = clause._replace(passive=True)
     elif verb.past or (verb.word == "quit" and not clause.negated):
-        clause = replace(clause, tense="past")
+        clause = clause._replace(tense="past")
     elif not clause.subject.said and not verb.word.endswith("s"):
-        clause = replace(clause, tense="command")
+        clause = clause._replace(tense="command")
     if copula and verb.term in v.STATES - {"pay"} and any(this.word == "got" for this in said[:at]):
-        clause = replace(clause, tense="present").cued(Cue.CHANGE)
+        clause = clause._replace(tense="present").cued(Cue.CHANGE)
     if governed := _governed(clause, verb, rest):
         return governed
     term = verb.term or _FULL_VERBS.get(verb.word, verb.word)
-    return _with_phrases(replace(clause, verb=term), rest)
+    return _with_phrases(clause._replace(verb=term), rest)
 
 
 def _with_auxiliary(clause: Clause, word: str) -> Clause:
     if word in v.NEGATIONS:
-        return replace(clause, negated=True)
+        return clause._replace(negated=True)
     if word in ("was", "were", "did", "had", "got"):
-        return replace(clause, tense="past")
+        return clause._replace(tense="past")
     if word == "must" and clause.subject.party == "speaker" and not clause.subject.terms:
         return clause.cued(Cue.TASK)
-    if word == "should" and clause.subject.terms and Cue.CHANGE not in clause.cues:
+    if word == "should" and clause.subject.terms and not clause.cues & Cue.CHANGE:
         return clause.cued(Cue.NORM)
-    decreed = word in ("will", "should") and Cue.CHANGE in clause.cues
-    if word in v.MODALS - {"must", "can"} and not decreed:
+    decreed = word in ("will", "should") and clause.cues & Cue.CHANGE
+    if word in _DOUBTING and not decreed:
         return clause.cued(Cue.UNREAL)
     return clause
 
@@ -327,7 +362,7 @@ def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
         return _restarted(clause, inner, Cue.UNREAL if clause.negated else Cue.CHANGE, negated=True)
     if skip == 2 or (verb.term in v.SWITCHING and link[0] == "to" and inner[0].gerund):
         return _restarted(clause, inner, Cue.CHANGE | Cue.INSTEAD)
-    if verb.term in v.BEGINNING | CARRYING_OUT:
+    if verb.term in v.BEGINNING or verb.term in CARRYING_OUT:
         return _restarted(clause, inner, Cue.CHANGE)
     if (
         verb.term in v.stems("prefer like want")
@@ -338,38 +373,39 @@ def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
         return _restarted(clause, inner, Cue.NONE)
     if verb.term == "go" and not skip:
         return _restarted(clause, inner, Cue.NONE) if clause.tense == "present" else None
-    liked = verb.term in v.LIKING and Cue.UNREAL not in clause.cues
+    liked = verb.term in v.LIKING and not clause.cues & Cue.UNREAL
     if verb.term in INTENDING and not liked and (verb.term != "go" or verb.gerund):
         return _restarted(clause, inner, Cue.UNREAL)
     return None
 
 
-def _restarted(clause: Clause, inner: list[Token], cues: Cue, negated: bool = False) -> Clause:
-    outer = replace(clause, tense="present", passive=False, negated=clause.negated or negated)
+def _restarted(clause: Clause, inner: list[Token], cues: Cues, negated: bool = False) -> Clause:
+    outer = clause._replace(tense="present", passive=False, negated=clause.negated or negated)
     read = _with_verb(outer.cued(cues), inner)
     if clause.tense == "command":
-        return replace(read, tense="command")
-    return replace(read, tense="present") if read.tense == "ongoing" else read
+        return read._replace(tense="command")
+    return read._replace(tense="present") if read.tense == "ongoing" else read
 
 
 def _with_phrases(clause: Clause, said: list[Token]) -> Clause:
-    if [this.word for this in said[:2]] == ["back", "to"] and said[2:] and said[2].gerund:
+    words = [this.word for this in said]
+    if words[:2] == ["back", "to"] and said[2:] and said[2].gerund:
         return _restarted(clause, said[2:], Cue.CHANGE | Cue.INSTEAD)
-    if any(this.word == "back" and then.word in v.PREPOSITIONS for this, then in pairwise(said)):
+    if "back" in words and any(a == "back" and b in v.PREPOSITIONS for a, b in pairwise(words)):
         clause = clause.cued(Cue.RETURN)
     if (
-        [this.word for this in said[:2]] in (["up", "to"], ["down", "to"])
+        words[:2] in (["up", "to"], ["down", "to"])
         and clause.verb in ("be", "")
         and any(this.figure for this in said[2:3])
     ):
-        clause = replace(clause, verb="chang").cued(Cue.CHANGE)
+        clause = clause._replace(verb="chang").cued(Cue.CHANGE)
     if said and said[0].word == "no":
-        clause, said = replace(clause, negated=True), said[1:]
-    if clause.verb in v.SWITCHING and any(this.word == "onto" for this in said):
+        clause, said = clause._replace(negated=True), said[1:]
+    if clause.verb in v.SWITCHING and "onto" in words:
         said = [token("from") if this.word == "off" else this for this in said]
     if clause.verb == "prefer":
         said = [token("to") if this.word == "than" else this for this in said]
-    return replace(clause, phrases=tuple(_phrases(said)))
+    return clause._replace(phrases=tuple(_phrases(said)))
 
 
 def _phrases(said: list[Token]) -> Iterator[Phrase]:
@@ -377,7 +413,7 @@ def _phrases(said: list[Token]) -> Iterator[Phrase]:
     words: list[Token] = []
     for at, this in enumerate(said):
         if this.word in ("on", "off") and len(said) == 1:
-            words.append(this._replace(term=this.word))
+            words.append(this.meaning(this.word))
         elif this.word in v.PREPOSITIONS or (this.word == "not" and at):
             if words:
                 yield Phrase(role, tuple(words))

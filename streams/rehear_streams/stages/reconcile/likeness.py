@@ -13,7 +13,7 @@ from rehear_streams.stages.reconcile.reading import Reading
 
 _SHORTEST_MISTYPED = 6
 _QUALITIES = v.QUALITIES | v.ABSTAINING.keys()
-_OTHERWISE = Cue.CHANGE | Cue.CORRECTION | Cue.SECOND_THOUGHT
+OTHERWISE = Cue.CHANGE | Cue.CORRECTION | Cue.SECOND_THOUGHT
 _DAYS = frozenset(("weekday", "date"))
 
 
@@ -55,7 +55,7 @@ class Pair:
     @property
     def changed(self) -> bool:
         """Whether the later clause says that something is otherwise than it was."""
-        return bool(self.new.cues & _OTHERWISE)
+        return bool(self.new.cues & OTHERWISE)
 
     @property
     def related(self) -> bool:
@@ -72,16 +72,16 @@ class Pair:
     @cached_property
     def same_party(self) -> bool:
         """One speaker's "I" is not another's, and an unresolved "she" is nobody's."""
-        parties = {_party(self.old), _party(self.new)}
-        trusts = {self.earlier.saying.claim.trust, self.later.saying.claim.trust}
-        if parties & {"other", "pointer"}:
+        parties = self.old.party, self.new.party
+        if "other" in parties or "pointer" in parties:
             return False
-        if len(trusts) > 1:
+        if self.earlier.saying.claim.trust != self.later.saying.claim.trust:
             return self._same_party_across_roles()
         if "hearer" in parties:
-            return len(parties) == 1 and self.one_voice
-        personal = is_personal(self.old) or is_personal(self.new)
-        return self.one_voice or not ("speaker" in parties or ("group" in parties and personal))
+            return parties[0] == parties[1] and self.one_voice
+        if self.one_voice or "speaker" in parties:
+            return self.one_voice
+        return not ("group" in parties and (is_personal(self.old) or is_personal(self.new)))
 
     def _same_party_across_roles(self) -> bool:
         """An assistant's "you" is the user's "I", and its "I" is itself."""
@@ -91,7 +91,7 @@ class Pair:
             if clause.subject.party == own:
                 return False
         named = {reading.saying.claim.subject for _, reading in sides} - {None}
-        return len(named) < 2 or not {_party(self.old), _party(self.new)} & {"speaker", "hearer"}
+        return len(named) < 2 or not {self.old.party, self.new.party} & {"speaker", "hearer"}
 
     @cached_property
     def subjects(self) -> Match:
@@ -117,11 +117,6 @@ class Pair:
         return (
             Certainty.IF_ALONE if sure and self.subjects is Match.SHORTENED else Certainty.POSSIBLE
         )
-
-
-def _party(clause: Clause) -> str:
-    """A command is its speaker's own wish."""
-    return "speaker" if clause.tense == "command" else clause.subject.party
 
 
 def have_other_doers(old: Clause, new: Clause) -> bool:
@@ -170,7 +165,7 @@ def _is_short_for(short: Terms, subject: Phrase) -> bool:
 
 def respelled(terms: Terms, known: Terms) -> Terms:
     """The terms, with one that lacks an inner letter of a known term taken for it."""
-    if all(len(term) < _SHORTEST_MISTYPED for term in terms):
+    if terms <= known or max(map(len, terms)) < _SHORTEST_MISTYPED:
         return terms
     return frozenset(
         term if term in known else min((k for k in known if _is_typo(term, k)), default=term)
@@ -183,15 +178,6 @@ def _is_typo(one: str, other: str) -> bool:
     if len(short) < _SHORTEST_MISTYPED or len(long) != len(short) + 1 or not long.isalpha():
         return False
     return any(long[:at] + long[at + 1 :] == short for at in range(1, len(short)))
-
-
-def figures(clause: Clause) -> dict[str, Terms]:
-    """The figures after the verb, by kind."""
-    found: dict[str, Terms] = {}
-    for this in clause.said:
-        if this.figure:
-            found[this.figure] = found.get(this.figure, frozenset()) | {this.term}
-    return found
 
 
 def number_in(term: str) -> str:

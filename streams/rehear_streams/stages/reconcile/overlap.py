@@ -46,19 +46,19 @@ class Report(NamedTuple):
 
 def gives_new_figure(earlier: Reading, later: Reading) -> bool:
     """ "After the audit, head office trimmed our float to 150" ends "our float is 200"."""
-    old = _open_to_change(earlier, later) if later.clauses and later.has_figure else None
-    if not old or not any(this.figure for this in old.said):
+    old = _open_to_change(earlier, later)
+    if not old or not old.figures:
         return False
     return any(_moves_figure(old, stretch, later) for stretch in later.stretches)
 
 
 def names_old_value(earlier: Reading, later: Reading) -> bool:
     """ "We dropped Acme, Borel does the boiler now" ends "Acme does the boiler"."""
-    old = _open_to_change(earlier, later) if Cue.CHANGE in later.cues else None
+    old = any(new.former.terms for new in later.clauses) and _open_to_change(earlier, later)
     if not old or old.verb in v.ATTITUDES:
         return False
     ended = (new for new in later.clauses if new.former.terms and new.former.terms < old.terms)
-    return any(_is_replaced(old, new, later) for new in ended if Cue.CHANGE in new.cues)
+    return any(_is_replaced(old, new, later) for new in ended if new.cues & Cue.CHANGE)
 
 
 def _open_to_change(earlier: Reading, later: Reading) -> Clause | None:
@@ -95,7 +95,7 @@ def _moves_figure(old: Clause, stretch: Stretch, later: Reading) -> bool:
         aimed = "to" in leading or (report.verb.term in _CAPPING and leading[-1:] == ["at"])
         return aimed and (report.verb.term in _CHANGING or _keeps_verb(old, told))
     swapped = any(have_other_doers(old, new) for new in later.clauses)
-    return Cue.CHANGE in stretch.cues and _keeps_verb(old, told) and not swapped
+    return bool(stretch.cues & Cue.CHANGE) and _keeps_verb(old, told) and not swapped
 
 
 def _is_replaced(old: Clause, new: Clause, later: Reading) -> bool:
@@ -134,7 +134,7 @@ def _report(
     narrates = words & {"was", "were", "had", "did"} or any(
         this.past and this.term == old.verb and not old.passive for this in report.rest.said
     )
-    return report if report.verb or not (narrates or Cue.DATED in stretch.cues) else None
+    return report if report.verb or not (narrates or stretch.cues & Cue.DATED) else None
 
 
 def _parted(said: Sequence[Token], old: Clause, values: set[str]) -> Report:

@@ -9,7 +9,6 @@ from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import Clause, Terms
 from rehear_streams.stages.reconcile.likeness import Pair, is_personal, similarity
 from rehear_streams.stages.reconcile.reading import Reading
-from rehear_streams.stages.reconcile.tokens import MOST_TOKENS
 
 _RELATIVE_TIME = v.listed("today tonight yesterday tomorrow ago last next")
 _MOOD = Cue.NORM | Cue.UNREAL | Cue.PASSING | Cue.HISTORY | Cue.TASK
@@ -33,7 +32,11 @@ _TELLING = (
 
 
 def restates(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
-    same = _in_the_same_words(memory, claim) or _in_other_words(memory, claim, policy)
+    same = (memory.words == claim.words and _in_the_same_words(memory, claim)) or (
+        len(memory.clauses) == len(claim.clauses) > 0
+        and all(map(_differ_in_verbs_alone, memory.clauses, claim.clauses))
+        and _in_other_words(memory, claim, policy)
+    )
     return same and _same_occasion(memory, claim) and _same_person(memory, claim)
 
 
@@ -44,28 +47,24 @@ def _same_person(memory: Reading, claim: Reading) -> bool:
 
 def _in_the_same_words(memory: Reading, claim: Reading) -> bool:
     """This needs no grammar, so it holds in any language."""
-    if memory.terms != claim.terms or _wording(memory) != _wording(claim):
+    if memory.terms != claim.terms:
         return False
     # An assistant's "I" is not the user's.
     peers = memory.saying.claim.trust == claim.saying.claim.trust
     return peers or not any(this.word in v.SPEAKER | v.HEARER for this in claim.said)
 
 
+def _differ_in_verbs_alone(old: Clause, new: Clause) -> bool:
+    return (old.terms ^ new.terms) - _LIGHT_VERBS <= {old.verb, new.verb}
+
+
 def _in_other_words(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
-    if not claim.clauses or len(memory.clauses) != len(claim.clauses):
-        return False
     # What a bare "thanks, Ann" or "twice" means lies in the words that the claim quotes.
     if memory.terms != claim.terms and not all(c.verb or c.act for c in claim.clauses):
         return False
     pairs = zip(memory.clauses, claim.clauses, strict=True)
     alike = all(_says_the_same(Pair(old, new, memory, claim, policy)) for old, new in pairs)
     return alike and _kept(memory) & _TELLING == _kept(claim) & _TELLING
-
-
-def _wording(reading: Reading) -> Hashable:
-    if len(reading.said) > MOST_TOKENS:
-        return reading.saying.claim.text
-    return tuple(this.word for this in reading.said if this.word not in (".", "!", ",", "。"))
 
 
 def _is_personal(reading: Reading) -> bool:

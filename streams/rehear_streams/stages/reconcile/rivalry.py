@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.reconcile import vocabulary as v
-from rehear_streams.stages.reconcile.clauses import is_finite
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.endings import (
     denies,
@@ -17,7 +16,7 @@ from rehear_streams.stages.reconcile.endings import (
 )
 from rehear_streams.stages.reconcile.figures import new_figure
 from rehear_streams.stages.reconcile.grammar import Clause, Phrase
-from rehear_streams.stages.reconcile.likeness import Certainty, Pair, figures, kind_of
+from rehear_streams.stages.reconcile.likeness import OTHERWISE, Certainty, Pair, kind_of
 from rehear_streams.stages.reconcile.overlap import gives_new_figure, names_old_value
 from rehear_streams.stages.reconcile.reading import Reading, is_standing
 from rehear_streams.stages.reconcile.switches import switched_to
@@ -38,8 +37,12 @@ _RULES: tuple[tuple[Rule, str], ...] = (
     (new_value, NEW_VALUE),
     (switched_to, NEW_VALUE),
 )
+_RULES_FOR_ANYONE = tuple(row for row in _RULES if row[0] is departs)
 _BEFORE_A_VALUE = v.COPULAS | v.PREPOSITIONS | {"of"}
-_PERSONAL_OPENERS = v.SUBJECT_PRONOUNS | v.POSSESSIVES | v.POINTERS
+_BESIDE = Cue.UNREAL | Cue.ADDITION
+_EVENTFUL = Cue.CHANGE | Cue.TASK
+_NOBODY = ("other", "pointer")
+_POLAR = v.OPPOSABLE | v.ABSTAINING.keys() | v.stems("like hate eat drink")
 _TASK_DONE = "it reports the task as done"
 
 
@@ -55,22 +58,44 @@ def rivalry(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
     """The strongest case that the later claim ends the earlier one."""
     best = NOTHING
     ended: list[Clause] = []
+    is_task = earlier.saying.claim.kind == "task"
     for old in earlier.clauses:
+        eventful = is_task or old.act or old.cues & _EVENTFUL
         for new in later.clauses:
-            if _are_strangers(old, new):
+            if new.cues & _BESIDE or not (eventful or _may_meet(old, new)):
                 continue
-            for finding in _findings(Pair(old, new, earlier, later, policy)):
-                best = finding if finding.certainty > best.certainty else best
-                ended += [old] * (finding.certainty > Certainty.POSSIBLE)
-    if ended and any(_says_more(old, later) for old in earlier.clauses if old not in ended):
-        return Finding(Certainty.POSSIBLE, best.rule)
-    if not ended and gives_new_figure(earlier, later):
+            if not _are_strangers(old, new):
+                for finding in _findings(Pair(old, new, earlier, later, policy)):
+                    best = finding if finding.certainty > best.certainty else best
+                    ended += [old] * (finding.certainty > Certainty.POSSIBLE)
+    if ended:
+        if any(_says_more(old, later) for old in earlier.clauses if old not in ended):
+            return Finding(Certainty.POSSIBLE, best.rule)
+        return best
+    if later.has_figure and earlier.has_figure and gives_new_figure(earlier, later):
         return Finding(Certainty.IF_ALONE, NEW_VALUE)
-    if not ended and names_old_value(earlier, later):
+    if later.cues & Cue.CHANGE and names_old_value(earlier, later):
         return Finding(Certainty.IF_ALONE, _GIVEN_UP)
-    if not best.certainty and _in_parallel(earlier, later):
+    if (
+        best is NOTHING
+        and later.lead
+        and earlier.lead == later.lead
+        and _in_parallel(earlier, later)
+    ):
         return Finding(Certainty.POSSIBLE, "it ends the same words with another value")
     return best
+
+
+def _may_meet(old: Clause, new: Clause) -> bool:
+    """Without a change or a task, two clauses clash only over a figure, or over one
+    subject with one verb or two opposites. Most pairs end here."""
+    if new.cues & OTHERWISE or new.act or new.former.terms or (old.figures and new.figures):
+        return True
+    if bool(old.subject.terms) != bool(new.subject.terms) or new.party in _NOBODY:
+        return False
+    return old.verb == new.verb or not (
+        _POLAR.isdisjoint(old.terms) or _POLAR.isdisjoint(new.terms)
+    )
 
 
 def _in_parallel(earlier: Reading, later: Reading) -> bool:
@@ -79,12 +104,10 @@ def _in_parallel(earlier: Reading, later: Reading) -> bool:
     This needs no parse, which a title such as "She Stoops to Conquer" defeats.
     """
     frame = _shared_opening(earlier.said, later.said)
-    if not frame or earlier.terms == later.terms or frame[0].word in _PERSONAL_OPENERS:
+    if len(frame) < len(later.lead) or earlier.terms == later.terms:
         return False
     values = [Phrase(said=tuple(reading.said[len(frame) :])) for reading in (earlier, later)]
     if not all(value.content for value in values):
-        return False
-    if not any(is_finite(frame, at) for at in range(1, len(frame))):
         return False
     if all(value.content[0].name or value.content[0].figure == "code" for value in values):
         return True
@@ -96,7 +119,7 @@ def _in_parallel(earlier: Reading, later: Reading) -> bool:
 def _shared_opening(one: list[Token], other: list[Token]) -> list[Token]:
     length = 0
     for at, (this, that) in enumerate(zip(one, other, strict=False), 1):
-        if this != that:
+        if this is not that and this != that:
             break
         length = at if this.word in _BEFORE_A_VALUE else length
     return one[:length]
@@ -111,27 +134,27 @@ def _are_strangers(old: Clause, new: Clause) -> bool:
 
 def _findings(pair: Pair) -> Iterator[Finding]:
     old, new = pair.old, pair.new
-    if new.cues & (Cue.UNREAL | Cue.ADDITION) or Cue.HISTORY in old.cues ^ new.cues:
+    if (old.cues ^ new.cues) & Cue.HISTORY:
         return
     if certainty := finishes(pair):
         yield Finding(certainty, _TASK_DONE)
     if _is_passing(pair):
         return
-    if Cue.UNREAL in old.cues or Cue.TASK in old.cues ^ new.cues:
+    if old.cues & Cue.UNREAL or (old.cues ^ new.cues) & Cue.TASK:
         return
-    if Cue.NORM in new.cues and (new.act or Cue.NORM not in old.cues):
+    if new.cues & Cue.NORM and (new.act or not old.cues & Cue.NORM):
         return
     # What happened stays so, and can only have been told wrongly.
-    settled = "past" in (old.tense, new.tense) or Cue.HISTORY in old.cues
-    corrected = Cue.CORRECTION in new.cues or (
-        Cue.SECOND_THOUGHT in new.cues and old.tense == new.tense
+    settled = "past" in (old.tense, new.tense) or old.cues & Cue.HISTORY
+    corrected = new.cues & Cue.CORRECTION or (
+        new.cues & Cue.SECOND_THOUGHT and old.tense == new.tense
     )
     most = Certainty.CERTAIN
     if settled and not corrected:
         if not (old.tense == new.tense and _happens_once(old)):
             return
         most = Certainty.POSSIBLE
-    for rule, reason in _RULES:
+    for rule, reason in _RULES if pair.same_party else _RULES_FOR_ANYONE:
         if certainty := rule(pair):
             yield Finding(min(certainty, most), reason)
 
@@ -140,10 +163,10 @@ def _is_passing(pair: Pair) -> bool:
     """ "I am in Rome this week" changes nothing, but "we moved to Rome this week" does."""
     if not pair.new.cues & (Cue.PASSING | Cue.DATED):
         return False
-    recurs = Cue.HABIT in pair.old.cues or figures(pair.old).keys() & {"weekday", "clock"}
+    recurs = pair.old.cues & Cue.HABIT or pair.old.figures.keys() & {"weekday", "clock"}
     done = bool(pair.new.act) and not recurs
-    brief = Cue.PASSING in pair.new.cues or (Cue.DATED in pair.new.cues and not done)
-    return brief and not pair.old.cues & (Cue.PASSING | Cue.DATED)
+    brief = pair.new.cues & Cue.PASSING or (pair.new.cues & Cue.DATED and not done)
+    return bool(brief) and not pair.old.cues & (Cue.PASSING | Cue.DATED)
 
 
 def _happens_once(clause: Clause) -> bool:

@@ -1,7 +1,6 @@
 """Which memories a claim restates, ends, is ended by or may contradict."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from rehear_streams.stages.reconcile.index import ClaimIndex, Entry, takes_part
 from rehear_streams.stages.reconcile.likeness import Certainty
 from rehear_streams.stages.reconcile.reading import Reading
 from rehear_streams.stages.reconcile.restatement import restates
-from rehear_streams.stages.reconcile.rivalry import NEW_VALUE, Finding, rivalry
+from rehear_streams.stages.reconcile.rivalry import NEW_VALUE, NOTHING, Finding, rivalry
 
 RANK: dict[Trust, int] = {"tool": 0, "assistant": 1, "user": 2}
 _LONGEST_SUCCESSION = 8
@@ -32,36 +31,24 @@ class Rival(NamedTuple):
         return self.certainty > Certainty.POSSIBLE
 
 
-@dataclass(frozen=True)
 class Standoff:
     """One claim against the memories near it. Who came first is a matter of `at`, not arrival."""
 
-    index: ClaimIndex
-    claim: Reading
-    policy: Reconcile
-
-    @property
-    def at(self) -> datetime:
-        return self.claim.saying.origin.at
+    def __init__(self, index: ClaimIndex, claim: Reading, policy: Reconcile) -> None:
+        self.index, self.claim, self.policy, self.at = index, claim, policy, claim.at
+        self._near = [(entry, entry.around(self.at)) for entry in index.near(claim, policy)]
+        self.twins = [
+            entry
+            for entry, (before, after) in self._near
+            if (nearest := before or after)
+            and restates(nearest, claim, policy)
+            and entry.memory.claim.key is None
+        ]
+        """The memories that say the same, whatever has become of them."""
 
     def outranks(self, entry: Entry) -> int:
         """Positive if the claim is more trusted than the memory, negative if less."""
         return RANK[self.claim.saying.claim.trust] - RANK[entry.memory.claim.trust]
-
-    @cached_property
-    def _near(self) -> list[Entry]:
-        return self.index.near(self.claim, self.policy)
-
-    @cached_property
-    def twins(self) -> list[Entry]:
-        """The memories that say the same, whatever has become of them."""
-        return [entry for entry in self._near if self._restates(entry)]
-
-    def _restates(self, entry: Entry) -> bool:
-        before, after = entry.around(self.at)
-        nearest = before or after
-        keyed = entry.memory.claim.key is not None
-        return not keyed and nearest is not None and restates(nearest, self.claim, self.policy)
 
     @cached_property
     def twin(self) -> Entry | None:
@@ -76,7 +63,7 @@ class Standoff:
             renewed = status == "expired" and self.claim.saying.claim.stated
             if before and (status == "active" or renewed):
                 return entry
-            if after and not (self.successor and self.successor.at < after.saying.origin.at):
+            if after and not (self.successor and self.successor.at < after.at):
                 return entry
         return None
 
@@ -101,8 +88,8 @@ class Standoff:
         return said.stated and (other.source, other.at) == (origin.source, origin.at)
 
     def _against_earlier(self) -> Iterator[tuple[Entry, Finding]]:
-        for entry in self._near:
-            if not (earlier := entry.around(self.at)[0]):
+        for entry, (earlier, _) in self._near:
+            if not earlier:
                 continue
             active = entry.standing(self.at).status == "active"
             if entry in self.twins:
@@ -111,7 +98,8 @@ class Standoff:
                 elif not active and (heir := self._heir(entry)):
                     yield heir, Finding(Certainty.CERTAIN, f"it goes back to {entry.id}")
             elif active:
-                yield entry, rivalry(earlier, self.claim, self.policy)
+                if (finding := rivalry(earlier, self.claim, self.policy)) is not NOTHING:
+                    yield entry, finding
             elif heir := self._heir(entry):
                 yield heir, self._inherited(entry, earlier)
         yield from self._corrected()
@@ -137,7 +125,7 @@ class Standoff:
         if finding.rule == NEW_VALUE:
             return Finding(finding.certainty, f"{NEW_VALUE}, as {ancestor.id} shows")
         returns = any(
-            Cue.RETURN in new.cues
+            new.cues & Cue.RETURN
             and new.act
             and not new.cues & (Cue.UNREAL | Cue.HISTORY | Cue.PASSING)
             and new.phrase("to").terms <= old.predicate
@@ -154,7 +142,7 @@ class Standoff:
         if not (last := self.index.said_last(origin)):
             return
         entry, previous = last
-        since = self.at - previous.saying.origin.at
+        since = self.at - previous.at
         soon = origin.session or since.total_seconds() <= 60 * self.policy.correction_minutes
         holds = entry.standing(self.at).status == "active" and entry not in self.twins
         if since >= timedelta(0) and soon and holds:
@@ -164,11 +152,11 @@ class Standoff:
     def followers(self) -> list[Rival]:
         """The memories said after the claim that end it or may end it, earliest first."""
         claim, rivals = self.claim.saying.claim, []
-        for entry in self._near:
-            if not (later := entry.around(self.at)[1]) or entry in self.twins:
+        for entry, (_, later) in self._near:
+            if not later or entry in self.twins:
                 continue
             if (finding := rivalry(self.claim, later, self.policy)).certainty:
-                rival = Rival(entry, later.saying.origin.at, *finding)
+                rival = Rival(entry, later.at, *finding)
                 rivals.append(self._allowed(rival, claim.pinned, -self.outranks(entry), later))
         return sorted((*rivals, *self._next_holders()), key=lambda rival: rival.at)
 

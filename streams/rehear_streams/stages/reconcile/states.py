@@ -1,7 +1,5 @@
 """One form for the many ways of saying how things are, so that clauses can be compared."""
 
-from dataclasses import replace
-
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.acts import outcome_of
 from rehear_streams.stages.reconcile.cues import Cue
@@ -25,7 +23,7 @@ def _with_former(clause: Clause) -> Clause:
     denied = clause.phrase("instead-of")
     if not denied.said:
         return clause
-    return replace(clause, phrases=clause.without(denied), former=Phrase(said=denied.said))
+    return clause._replace(phrases=clause.without(denied), former=Phrase(said=denied.said))
 
 
 def _with_plain_subject(clause: Clause) -> Clause:
@@ -33,11 +31,11 @@ def _with_plain_subject(clause: Clause) -> Clause:
     subject = clause.subject
     ours = len(subject.terms) == 1 and subject.terms <= v.GROUPS
     if ours and clause.verb in _DONE_AS_A_GROUP and clause.phrases and not clause.passive:
-        return replace(clause, subject=_GROUP)
+        return clause._replace(subject=_GROUP)
     couple = [this.word for this in subject.said[-2:]] == ["and", "i"]
     if couple and clause.verb in _DONE_AS_A_COUPLE:
         partner = Phrase("to" if clause.passive else OBJECT, subject.said[:-2])
-        return replace(clause, subject=SPEAKER, phrases=(partner, *clause.phrases))
+        return clause._replace(subject=SPEAKER, phrases=(partner, *clause.phrases))
     return clause
 
 
@@ -53,7 +51,7 @@ def _with_cues_of_subject(clause: Clause) -> Clause:
     if "new" not in written or in_a_name:
         return clause
     plain = Phrase(said=tuple(this for this in said if this.word != "new"))
-    return replace(clause, subject=plain).cued(Cue.CHANGE)
+    return clause._replace(subject=plain).cued(Cue.CHANGE)
 
 
 def _in_office(clause: Clause) -> Clause:
@@ -61,7 +59,7 @@ def _in_office(clause: Clause) -> Clause:
     office = clause.phrase("as")
     if clause.verb not in ("use", "have") or office.opener not in v.POSSESSIVES:
         return clause
-    return replace(clause, subject=office, verb="be", phrases=clause.without(office))
+    return clause._replace(subject=office, verb="be", phrases=clause.without(office))
 
 
 def _turned_round(clause: Clause) -> Clause:
@@ -76,29 +74,29 @@ def _turned_round(clause: Clause) -> Clause:
         return clause
     rest = [word for phrase in clause.without(office) for word in phrase.said]
     subject = Phrase(said=(*office.said, *rest))
-    return _with_cues_of_subject(replace(clause, subject=subject, phrases=(holder,), passive=True))
+    return _with_cues_of_subject(clause._replace(subject=subject, phrases=(holder,), passive=True))
 
 
 def _as_relation(clause: Clause) -> Clause:
     """To be a nurse is to work as one, and my employer is where I work."""
     subject, what = clause.subject, clause.phrase(OBJECT)
     if clause.verb == "base" and clause.passive:
-        return replace(clause, verb="live", passive=False)
+        return clause._replace(verb="live", passive=False)
     if clause.verb != "be" or not what.content:
         return clause
     if what.opener in v.INDEFINITES and what.head in v.OCCUPATIONS:
         phrases = (Phrase("as", what.said), *clause.without(what))
-        return replace(clause, verb="work", phrases=phrases)
+        return clause._replace(verb="work", phrases=phrases)
     if what.opener in v.INDEFINITES and (verb := v.DEED_OF_DOER.get(what.content[-1].word)):
         thing = tuple(Phrase(said=(this,)) for this in what.content[-2:-1])
-        return replace(clause, verb=verb, phrases=thing)
+        return clause._replace(verb=verb, phrases=thing)
     named = clause.passive or any(this.name for this in what.content)
     own = subject.opener in ("my", "our") and len(subject.terms) == 1
     if not (named and own and subject.head in v.RELATION_OF_NOUN):
         return clause
     verb, role = v.RELATION_OF_NOUN[subject.head]
     whose, value = Phrase(said=subject.said[:1]), Phrase(role, what.said)
-    return replace(clause, subject=whose, verb=verb, phrases=(value,), passive=False)
+    return clause._replace(subject=whose, verb=verb, phrases=(value,), passive=False)
 
 
 def _held(clause: Clause) -> Clause:
@@ -112,7 +110,7 @@ def _held(clause: Clause) -> Clause:
     if not (holds or _is_a_service(clause)) or any(this.figure for this in thing.said):
         return clause
     phrases = (Phrase("by", clause.subject.said), *clause.without(thing))
-    return replace(clause, subject=thing, phrases=phrases, passive=True)
+    return clause._replace(subject=thing, phrases=phrases, passive=True)
 
 
 def _is_a_service(clause: Clause) -> bool:

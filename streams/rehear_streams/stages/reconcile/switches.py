@@ -11,7 +11,6 @@ from rehear_streams.stages.reconcile.likeness import (
     kind_of,
     respelled,
 )
-from rehear_streams.stages.reconcile.reading import settings
 from rehear_streams.stages.reconcile.values import Clash, in_other_settings
 
 
@@ -43,7 +42,7 @@ def switched_to(pair: Pair) -> Certainty:
     if (
         new.subject.terms
         or new.act in v.REPLACING
-        or settings(new) - {this.term for this in new.said if this.figure}
+        or new.settings - {this.term for this in new.said if this.figure}
     ):
         return Certainty.NONE
     return Certainty.IF_ALONE if _takes_its_place(pair, values, goal) else Certainty.NONE

@@ -1,9 +1,9 @@
 """A claim's words, each with the term that it is compared by and the kind of figure that it is."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import islice
-from typing import NamedTuple
 
 import regex
 
@@ -21,6 +21,8 @@ _TOKEN = regex.compile(
     r"->|(?<![\w-])[-+](?=\d)\d++(?:\.\d++)?"
     r"|\w++(?:(?:[-.@/+']|(?<=\d)[:,](?=\d)|://)\w++)*+(?:\+\+|#)?|[^\s\w\"“”'‘`*]"  # noqa: RUF001
 )
+_ASCII_TOKEN = re.compile(_TOKEN.pattern)
+"""Faster, but blind to the combining marks of other scripts."""
 YEAR = regex.compile(r"(?:19|20)\d\d")
 _CONTRACTION = regex.compile(r"(.+?)(n't|'m|'re|'ve|'ll|'d|'s)")
 _MEASURE = regex.compile(r"(\d[\d.,:]*)([a-z]{1,4})")
@@ -33,13 +35,17 @@ _FIGURES = regex.compile(
     regex.VERBOSE,
 )
 _ORNAMENT = regex.compile(r",|(?<=\d)(?:st|nd|rd|th|:00)$|^v(?=\d)")
+_AMBIGUOUS = v.listed("'s may back old $ £ € ¥")
 _OPENING_PREDICATES = v.DETERMINERS | v.listed("been not now due got no back in at")
 _UNSPOKEN = (
     v.SPEAKER | v.GROUP | v.HEARER | v.OTHERS | v.POINTERS | v.DETERMINERS | v.AUXILIARIES
 ) | (v.PREPOSITIONS | v.PARTICLES | v.NEGATIONS | v.FILLERS | BREAKS | v.listed("of and or 's"))
 
 
-class Token(NamedTuple):
+@dataclass(slots=True)
+class Token:
+    """Shared by every claim that holds the word, so never changed."""
+
     word: str
     term: str
     """Empty for a word that only does grammar."""
@@ -47,15 +53,18 @@ class Token(NamedTuple):
     """The kind of value: weekday, date, clock, amount, address, code, or a unit's dimension."""
     name: bool = False
     """Capitalised, and not for opening a sentence."""
+    past: bool = field(init=False)
+    gerund: bool = field(init=False)
+    terms: frozenset[str] = field(init=False)
 
-    @property
-    def past(self) -> bool:
-        regular = self.word.endswith("ed") and not self.word.endswith("eed")
-        return regular or self.word in v.PAST_FORMS
+    def __post_init__(self) -> None:
+        word = self.word
+        self.past = (word.endswith("ed") and not word.endswith("eed")) or word in v.PAST_FORMS
+        self.gerund = word.endswith("ing") and stem(word) != word
+        self.terms = frozenset((self.term,) if self.term else ())
 
-    @property
-    def gerund(self) -> bool:
-        return self.word.endswith("ing") and stem(self.word) != self.word
+    def meaning(self, term: str) -> "Token":
+        return Token(self.word, term, self.figure, self.name)
 
 
 def tokens(text: str) -> list[Token]:
@@ -63,9 +72,9 @@ def tokens(text: str) -> list[Token]:
     found: list[Token] = []
     opening, shouted = True, text.isupper()
     plain = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    for match in islice(_TOKEN.finditer(plain), MOST_TOKENS + 1):
-        written = match[0][:_LONGEST_TOKEN]
-        found += _read(written, not (opening or shouted))
+    pieces = _ASCII_TOKEN.findall(plain) if plain.isascii() else _TOKEN.findall(plain)
+    for written in pieces[: MOST_TOKENS + 1]:
+        found += _read(written[:_LONGEST_TOKEN], not (opening or shouted))
         opening = written in ".!?:"
     return found
 
@@ -113,6 +122,9 @@ def with_measures(said: list[Token]) -> list[Token]:
     read: list[Token] = []
     unit_at = -1
     for at, written in enumerate(said):
+        if not (written.figure or at == unit_at or written.word in _AMBIGUOUS):
+            read.append(written)
+            continue
         this = written
         before = said[at - 1].word if at else ""
         after = said[at + 1].word if at + 1 < len(said) else ""
@@ -139,7 +151,7 @@ def with_measures(said: list[Token]) -> list[Token]:
                 term, unit_at = f"{term} {stem(after)}", at + 1
             elif kind == "money" and before != "$":
                 term = f"{term} {before}"
-        read.append(this._replace(figure=kind, term=term) if kind else this)
+        read.append(Token(this.word, term, kind, this.name) if kind else this)
     return read
 
 

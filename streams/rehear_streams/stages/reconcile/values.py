@@ -13,7 +13,6 @@ from rehear_streams.stages.reconcile.likeness import (
     is_person,
     kind_of,
 )
-from rehear_streams.stages.reconcile.reading import settings
 
 _GENERAL = v.stems("get use do take have")
 _LINKING = (v.UNSPECIFIC - {"have"}) | {"call"}
@@ -46,7 +45,7 @@ def new_value(pair: Pair) -> Certainty:
         return Certainty.NONE
     clash = clashes[0]
     listed = clash.before.has("and")
-    was, now = settings(old) - clash.before.terms, settings(new) - clash.after.terms
+    was, now = old.settings - clash.before.terms, new.settings - clash.after.terms
     if not listed and _is_one_valued(pair, clash):
         return pair.verdict(sure=was == now)
     if len(clashes) > 1 or clash.kinds == {"figure"} or now - was:
@@ -97,7 +96,7 @@ def _clashes(pair: Pair) -> list[Clash]:
 
 def in_other_settings(old: Clause, new: Clause, clash: Clash) -> bool:
     """A value "for X" and one "for Y" are two cases, unless that is all that the clauses say."""
-    before, after = settings(old) - clash.before.terms, settings(new) - clash.after.terms
+    before, after = old.settings - clash.before.terms, new.settings - clash.after.terms
     if before and after and not (before <= after or after <= before):
         return True
     leading = clash.before is old.phrases[0] and clash.after is new.phrases[0]
@@ -160,7 +159,7 @@ def _gives_way(pair: Pair, clash: Clash) -> bool:
     """Whether "now" means "in its place" rather than "as well"."""
     old, new = pair.old, pair.new
     if new.cues & (Cue.CORRECTION | Cue.INSTEAD):
-        return new.verb not in v.OPEN_ENDED or Cue.CORRECTION in new.cues or pair.close
+        return new.verb not in v.OPEN_ENDED or bool(new.cues & Cue.CORRECTION) or pair.close
     if new.verb == "be":
         return _is_otherwise(pair, clash)
     if new.passive and new.verb in v.HOLDING | {"do"}:
@@ -175,11 +174,11 @@ def _gives_way(pair: Pair, clash: Clash) -> bool:
         and same_thing
         and (new.phrase(OBJECT).terms or clash.kinds == {"name"})
     ):
-        return Cue.CHANGE in new.cues or bool(new.phrase(OBJECT).terms)
+        return bool(new.cues & Cue.CHANGE or new.phrase(OBJECT).terms)
     if new.verb in v.ACCUMULATING or "figure" in clash.kinds:
         return False
     return bool(old.predicate & new.predicate) or (
-        Cue.CHANGE in new.cues and _are_rivals(pair, clash)
+        bool(new.cues & Cue.CHANGE) and _are_rivals(pair, clash)
     )
 
 
