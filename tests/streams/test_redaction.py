@@ -1,5 +1,6 @@
 """Fake secrets are built in pieces, so that no scanner takes them for leaks."""
 
+import re
 from datetime import UTC, datetime
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rehear_streams.events import Statement, Turn
+from rehear_streams.language import secret_labels, secret_shapes
 from rehear_streams.language.secrets import MARKER, redacted
 from rehear_streams.policy.redact import Redact
 from rehear_streams.stages.admit import Arrival, admit
@@ -164,3 +166,22 @@ def test_no_file_in_the_folder_holds_a_recorded_secret(memory, folder):
     files = [path.read_bytes() for path in folder.rglob("*") if path.is_file()]
     assert any(b"Crumbs" in content for content in files)
     assert not any(WORD.encode() in content for content in files)
+
+
+@pytest.mark.parametrize("kind", secret_labels._LABELS)
+@given(data=st.data())
+def test_the_quick_look_passes_over_no_label(kind, data):
+    label = data.draw(st.from_regex(secret_labels._LABELS[kind], fullmatch=True))
+
+    assert any(stem in label for stem in secret_labels._stems_for(label))
+
+
+@given(
+    st.sampled_from(secret_shapes._VENDOR_KEYS).flatmap(
+        lambda shape: st.from_regex(
+            re.compile(re.sub(r"(?<=[}*+])\+", "", shape), re.ASCII), fullmatch=True
+        )
+    )
+)
+def test_the_quick_look_passes_over_no_key(key):
+    assert secret_shapes._LONG_ENOUGH_FOR_A_KEY.fullmatch(key)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
+from rehear_streams.language.patterns import Pattern
+
 Stretch = tuple[int, int]
 
 _DOCUMENT = (
@@ -25,7 +27,7 @@ _SPEAKS = (
     r"(?:wrote|writes|sent(?: (?:me|us|over))?(?: this)?|says|said|reads|replied|posted|states"
     r"|texted|e-?mailed|messaged|returned|printed|shows|forwarded)"
 )
-_INTRODUCES = re.compile(
+_INTRODUCES = Pattern(
     "|".join(
         (
             rf"\b(?:here(?:['\u2019]?s| is| are)|this is|below is|attached is|these are) "
@@ -54,7 +56,7 @@ _INTRODUCES = re.compile(
     )
 )
 # What the user asks to have followed or kept is theirs, wherever it came from.
-_OWNS = re.compile(
+_OWNS = Pattern(
     r"\b(?:my|our) (?:own |\w+ )?(?:rules|preferences|instructions|conventions|requirements"
     r"|guidelines|details|goals|plan|schedule|routine|setup|style guide|standards|list|notes)\b"
     r"|\b(?:i|we) (?:wrote|want you to (?:follow|remember))\b|\babout (?:me|myself)\b"
@@ -80,7 +82,7 @@ _QUOTATION = re.compile(
     r"\"[^\"]{20,}+\"|“[^“”]{20,}+”|«[^«»]{20,}+»|„[^„“]{20,}+“|「[^「」]{10,}+」"
     r"|(?<!\w)['\u2018](?:[^'\u2018\u2019\n]|(?<=\w)['\u2019](?=\w)){20,}+['\u2019]"
 )
-_ATTRIBUTES = re.compile(
+_ATTRIBUTES = Pattern(
     rf"(?<!\bi)(?<!\bwe)(?<!\byou) (?:{_SPEAKS}|saying|told (?:me|us)|claims)\b[^.!?\"]{{0,30}}$"
     rf"|\baccording to [^.!?]{{1,60}}$|\b{_WORKS_ON_TEXT} {_POINTS}\b[^.!?\"]{{0,30}}$"
 )
@@ -88,7 +90,7 @@ _QUOTATION_WORDS = 6
 _RULE = re.compile(r"([-=*_])\1{2,}+[ \t]*\n")
 _PARAGRAPH_BREAK = re.compile(r"\n[ \t]*+\n\s*+")
 # A closing paragraph is the user's again if it turns back to the material, and is brief.
-_TURNS_BACK = re.compile(
+_TURNS_BACK = Pattern(
     r"(?i)(?:(?:so|ok|okay|anyway|please|also|and)\W+)*(?:(?:what|how) (?:do|does|should|would|can)"
     r" (?:i|we|you|this|that|it|they)\b|(?:is|does) (?:this|that|it)\b|(?:should|do|can) (?:i|we)\b"
     rf"|(?:any )?thoughts\b|(?:(?:can|could) you )?(?:{_WORKS_ON_TEXT}|draft|write)\b"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rehear_streams.language.patterns import Pattern
 from rehear_streams.language.secret_shapes import Stretch, looks_random, stands_in
 
 _LABELS = {
@@ -18,49 +19,58 @@ _LABELS = {
     r"|(?<![a-z])(?:credentials?|creds|login|auth|authorization|pass)",
     "loose": r"(?<![a-z])key",
 }
+_IN_EVERY_LABEL = (
+    "pass", "phrase", "words", "mnemonic", "pw", "psk", "key", "code", "comb", "pin", "cv", "otp",
+    "secret", "token", "cred", "login", "auth", "kennwort", "wachtwoord", "senha",
+)  # fmt: skip
+_IN_EVERY_LABEL_ABROAD = (
+    "contraseña", "lösenord", "hasło", "пароль", "密", "パスワード", "비밀번호", "şifre",
+    "暗証番号",
+)  # fmt: skip
+"""Each label holds one of these, and looking for them is far cheaper than looking for it."""
 _ANY_LABEL = "|".join(f"(?P<{kind}>{words})" for kind, words in _LABELS.items())
 _VARIANT = r"(?:[_-]?\d{1,2}|[_-](?:prod|production|staging|dev|test|live|old|new|value))?"
-_LABEL = re.compile(rf"(?:{_ANY_LABEL}){_VARIANT}(?![a-z_])")
-_NAME = re.compile(rf"(?:{_ANY_LABEL})s?{_VARIANT}$")
-_HARMLESS_NAME = re.compile(
+_LABEL = Pattern(rf"(?:{_ANY_LABEL}){_VARIANT}(?![a-z_])")
+_NAME = Pattern(rf"(?:{_ANY_LABEL})s?{_VARIANT}$")
+_HARMLESS_NAME = Pattern(
     r"(?:page|next|continuation|cursor|sync|stop|[be]os|pad|first|last|per)[ _-]?token$|tokens$"
     r"|^(?:login|pass|auth|pwd|mnemonic|pins)$|^(?:has|is|use|needs?|requires?|show)[_-]"
 )
 
-_ASSIGNS = re.compile(r"(?:\\?[\"']\]?|\*\*|`)?[ \t]{0,8}(=>|:=|=(?!=)|[:\uff1a]|>(?=\S))\*{0,2}")
+_ASSIGNS = Pattern(r"(?:\\?[\"']\]?|\*\*|`)?[ \t]{0,8}(=>|:=|=(?!=)|[:\uff1a]|>(?=\S))\*{0,2}")
 _QUALIFIER = r"(?: (?:for|to|of|on|at|in|from|i|we|du|de|del|für|от)(?: [^\s,;:]{1,40}){1,6}?)??"
-_EQUATES = re.compile(
+_EQUATES = Pattern(
     _QUALIFIER + r"(?:(?: (?:is|was|are|will be|should be|to|as|ist|lautet|es|est|é|è|är|это"
     r"|[-\u2013\u2014=]|->)|['\u2019]s|[,?] it(?:['\u2019]?s| is))"
     r"(?: (?:now|still|just|currently|always|actually|set to|changed to|reset to))*:?(?= |\n)|:)"
     r"|[是为は는은]"
 )
-_VALUE = re.compile(
+_VALUE = Pattern(
     r"\s{0,8}(?:\\?[\"`“](?P<double>[^\"`”\n]{1,256}?)\\?[\"`”]"
     r"|['\u2018](?P<single>[^'\u2019\n]{1,256})['\u2019]"
     r"|(?P<bare>[^\s\"`\u3000-\u9fff\uac00-\ud7af\uff0c]++))"
 )
-_BARE_END = re.compile(r"[&;,](?=[\w-]+=)|</|\\n|\)\]")
+_BARE_END = Pattern(r"[&;,](?=[\w-]+=)|</|\\n|\)\]")
 _JUDGED_LENGTH = 300
-_REST = re.compile(r"[\w.~+/=%-]++")
-_CLAUSE_END = re.compile(r"[ \t]*(?:$|[\r\n.,;!)(}#]|(?:and|but|so|if|btw|by the way)\b|- )")
-_WORDS = re.compile(r"\s{0,8}((?:[a-z]{2,12}+[ ]){2,23}[a-z]{2,12}+)(?=$|[\r\n.,;])")
-_CODE = re.compile(r"\s{0,8}[\"'`]?([#*]?\d{3,10}(?:[ -]\d{2,6}){0,3}|\d\d?(?:-\d\d?){2,5})(?!\w)")
-_MEASURE = re.compile(
+_REST = Pattern(r"[\w.~+/=%-]++")
+_CLAUSE_END = Pattern(r"[ \t]*(?:$|[\r\n.,;!)(}#]|(?:and|but|so|if|btw|by the way)\b|- )")
+_WORDS = Pattern(r"\s{0,8}((?:[a-z]{2,12}+[ ]){2,23}[a-z]{2,12}+)(?=$|[\r\n.,;])")
+_CODE = Pattern(r"\s{0,8}[\"'`]?([#*]?\d{3,10}(?:[ -]\d{2,6}){0,3}|\d\d?(?:-\d\d?){2,5})(?!\w)")
+_MEASURE = Pattern(
     r"(?i)\d+(?:st|nd|rd|th|[ap]m|[a-z]?s|[hdm]|\+)?(?:-[a-z]+)+$|\d{1,3}[a-z+]{0,5}$"
     r"|\d{4}-\d\d-\d\d|v?\d+(?:\.\d+)+$"
 )
-_ELSEWHERE = re.compile(
+_ELSEWHERE = Pattern(
     r"\w+://|[~.]{0,2}/[\w.-]+/|[~.]{1,2}/|[A-Z]:\\|--?[a-z]|[\w.+-]+@[\w-]+\.[a-z]{2,}"
     r"|[A-Za-z_][\w.]*[(\[]|[a-z_]+(?:\.[A-Za-z_]+)+$|[a-z_-]+(?:/[a-z_.-]+)+$"
 )
-_PRODUCTS = re.compile(
+_PRODUCTS = Pattern(
     r"(?i)(?:1password|lastpass|keepass(?:xc)?|bitwarden|oauth2?(?:\.0)?|auth0|(?:office|microsoft)365"
     r"|argon2(?:id)?|pbkdf2|sha-?\d+|md5|base64|aes-?\d+|rsa-?\d+|ed25519|utf-?8|wpa\d|fido2"
     r"|[hr]s256)(?:-[a-z]+)*$"
 )
 # What is said about a password, where the password itself could stand.
-_DESCRIBES = re.compile(
+_DESCRIBES = Pattern(
     r"(?i)(?:\w{2,}(?:ed|ly|ble|ive|ous|ful|less|ory|ary|al|ent|ant|tion|ing)|(?:un|in|non-?)?"
     r"(?:correct|valid|secure|safe|known|set|right|sure)|wrong|weak|strong|long|short|empty|blank"
     r"|good|bad|fine|ok|okay|easy|hard|simple|complex|new|old|same|secret|private|public|gone|lost"
@@ -72,15 +82,17 @@ _DESCRIBES = re.compile(
     r"|enough|better|best|longer|stronger|stale|rubbish|log|login|work|access|change|reset|use"
     r"|falsch|richtig|abgelaufen|incorrecta|correcta|segura|expiré|faux|sbagliata)$"
 )
-_NAMED_AFTER = re.compile(
+_NAMED_AFTER = Pattern(
     r"(?i)(?<!\S)[\"'`]?([^\s\"'`]{4,64}+)[\"'`]? (?:is|as) (?:my|the|our|your|his|her|their) "
     r"(?:[\w-]{1,20} ){0,2}(?:password|passcode|passphrase|pin|api key|token)\b(?! [a-z]+er\b)"
 )
-_LOGS_IN_WITH = re.compile(
+_IN_A_NAME_AFTER = (" pass", " pin", " api key", " token")
+_IN_A_LOGIN = ("log", "sign", "authenticat", "unlock")
+_LOGS_IN_WITH = Pattern(
     r"\b(?:(?:log|sign)(?:s|g?ed|g?ing)?[ -]?(?:in|on)(?:to)?|authenticat\w{1,3}|unlocks?)"
     r"(?: [^\s,;]{1,40}){0,4}? (?:with|using)(?= )"
 )
-_AFTER_A_USERNAME = re.compile(r" ?[\w.@+-]{1,64}+(?: ?/ ?|:| and )(?!/)")
+_AFTER_A_USERNAME = Pattern(r" ?[\w.@+-]{1,64}+(?: ?/ ?|:| and )(?!/)")
 
 
 def names_a_secret(name: str) -> bool:
@@ -89,22 +101,41 @@ def names_a_secret(name: str) -> bool:
     words = re.sub(r" (?:for|to|of) .*", "", words)
     if words in ("cookie", "set-cookie", "cookies"):
         return True
-    label = _NAME.search(words)
+    label = any(map(words.__contains__, _stems_for(words))) and _NAME.search(words)
     return bool(label and label.lastgroup != "loose" and not _HARMLESS_NAME.search(words))
 
 
 def labelled(text: str, lowered: str) -> Iterator[Stretch]:
     end = 0
-    for label in _LABEL.finditer(lowered):
+    for label in _found(_LABEL, lowered, _lines_with(_stems_for(text), lowered)):
         if label.start() >= end:
             for stretch in _values_of(label, text, lowered):
                 end = max(end, stretch[1])
                 yield stretch
-    for named in _NAMED_AFTER.finditer(text):
+    for named in _found(_NAMED_AFTER, text, _lines_with(_IN_A_NAME_AFTER, lowered)):
         if _is_coded(named[1]):
             yield named.span(1)
-    for login in _LOGS_IN_WITH.finditer(lowered):
+    for login in _found(_LOGS_IN_WITH, lowered, _lines_with(_IN_A_LOGIN, lowered)):
         yield from _login(text, login.end())
+
+
+def _stems_for(text: str) -> tuple[str, ...]:
+    return _IN_EVERY_LABEL if text.isascii() else _IN_EVERY_LABEL + _IN_EVERY_LABEL_ABROAD
+
+
+def _lines_with(stems: tuple[str, ...], lowered: str) -> list[Stretch]:
+    lines = set()
+    for stem in filter(lowered.__contains__, stems):
+        end = 0
+        while (at := lowered.find(stem, end)) >= 0:
+            end = lowered.find("\n", at) + 1 or len(lowered)
+            lines.add((lowered.rfind("\n", 0, at) + 1, end))
+    return sorted(lines)
+
+
+def _found(pattern: Pattern, text: str, lines: list[Stretch]) -> Iterator[re.Match[str]]:
+    for line in lines:
+        yield from pattern.finditer(text, *line)
 
 
 def _values_of(label: re.Match[str], text: str, lowered: str) -> Iterator[Stretch]:
@@ -117,8 +148,9 @@ def _values_of(label: re.Match[str], text: str, lowered: str) -> Iterator[Stretc
     elif text[at : at + 1] == " ":
         is_flag = re.search(r"(?<!\S)--[\w-]*$", lowered[max(0, label.start() - 24) : at])
         yield from _value(kind, text, at, "=" if is_flag else " ")
+    assigns = bool(link)
     if link := link or _EQUATES.match(lowered, at):
-        if link.re is _EQUATES:
+        if not assigns:
             # "The password to reset" has a verb where "is" would have a value.
             weak = link[0].endswith((" to", " as"))
             yield from _value(kind, text, link.end(), " " if weak else "is")

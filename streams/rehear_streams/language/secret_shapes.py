@@ -7,6 +7,8 @@ near misses is still read once.
 import re
 from collections.abc import Iterator
 
+from rehear_streams.language.patterns import Pattern
+
 Stretch = tuple[int, int]
 
 _VENDOR_KEYS = (
@@ -25,7 +27,8 @@ _VENDOR_KEYS = (
     r"\d{8,10}:AA[\w-]{30,}+",
     r"eyJ[\w-]{8,}+(?:\.[\w-]*+){1,3}\.[\w-]++",
 )
-_VENDOR_KEY = re.compile(rf"(?<![\w-])(?:{'|'.join(_VENDOR_KEYS)})", re.ASCII)
+_LONG_ENOUGH_FOR_A_KEY = re.compile(r"[A-Za-z0-9_.=:-][A-Za-z0-9_.=:-]{13,}+")
+_VENDOR_KEY = Pattern(rf"(?<![\w-])(?:{'|'.join(_VENDOR_KEYS)})", re.ASCII)
 _WORD_PREFIXES = ("key", "pat", "fc", "secret", "api", "tok")
 _RANDOM_RUN = re.compile(r"[A-Za-z0-9]{12,}")
 
@@ -38,7 +41,7 @@ _PRIVATE_KEY = re.compile(
 
 # Each is tried only on text that holds its cue, and its group is the secret.
 _CARRIERS = tuple(
-    (cue, re.compile(pattern))
+    (cue, Pattern(pattern))
     for cue, pattern in (
         ("://", r"://[^\s:/@\[]{0,128}+:(?!\d{1,5}[/?#,])([^\s/\"<>]{1,256})@(?=[\w\[])"),
         ("://", r"://([\w-]{20,256}+)@"),
@@ -66,7 +69,7 @@ _STAND_IN = re.compile(
     r"|(?i:password|passwd|pass|pwd|token|secret)$"
 )
 
-_CARD_START = re.compile(r"(?<![0-9A-Za-z_])(?<![0-9A-Za-z][./-])[2-6]\d{3}(?=[ .\xa0-]?\d{4})")
+_CARD_START = re.compile(r"[2-6](?<![0-9A-Za-z_].)(?<![0-9A-Za-z][./-].)\d{3}(?=[ .\xa0-]?\d{4})")
 _CARD_LAYOUTS = tuple(
     re.compile(layout + r"(?![0-9A-Za-z_]|[.-]\d{3}|-[A-Za-z])")
     for layout in (
@@ -117,9 +120,10 @@ def looks_random(value: str) -> bool:
 
 
 def keys(text: str, lowered: str) -> Iterator[Stretch]:
-    for key in _VENDOR_KEY.finditer(text):
-        if _is_key(key[0]):
-            yield key.span()
+    for run in _LONG_ENOUGH_FOR_A_KEY.finditer(text):
+        yield from (
+            key.span() for key in _VENDOR_KEY.finditer(text, *run.span()) if _is_key(key[0])
+        )
     if "private key" in lowered:
         yield from (block.span() for block in _PRIVATE_KEY.finditer(text))
     if "bearer" in lowered or "Basic" in text:

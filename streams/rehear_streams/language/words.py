@@ -18,7 +18,7 @@ _WORD = regex.compile(
 )
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:\+\+|#(?!\w))?")
 """The same words, several times as fast."""
-_CONTRACTION = regex.compile("(?:" + "|".join(CONTRACTIONS) + r")\b")
+_CONTRACTION = re.compile("(?:" + "|".join(CONTRACTIONS) + r")\b")
 _LATIN_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _LONGEST_TERM = 64
 
@@ -31,7 +31,9 @@ def words(text: str) -> list[str]:
     if not text.isascii():
         bare = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text))
         text = unicodedata.normalize("NFC", bare).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    text = _CONTRACTION.sub(lambda m: CONTRACTIONS[m[0]], text.casefold())
+    text = text.casefold()
+    if "'" in text or "cannot" in text:
+        text = _CONTRACTION.sub(lambda m: CONTRACTIONS[m[0]], text)
     return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
@@ -50,9 +52,11 @@ def terms(text: str) -> list[str]:
     """Stems of the content words; characters and pairs of them in unspaced scripts."""
     found: list[str] = []
     for word in words(text):
+        if word in FUNCTION_WORDS:
+            continue
         if is_unspaced(word):
             found += word
             found += (word[i : i + 2] for i in range(len(word) - 1))
-        elif word not in FUNCTION_WORDS:
+        else:
             found.append(stem(word[:_LONGEST_TERM]))
     return found

@@ -3,9 +3,8 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-import regex
-
 from rehear_streams.language import lexicon
+from rehear_streams.language.patterns import Pattern
 from rehear_streams.stages.capture import cues, vocabulary
 from rehear_streams.stages.capture.clauses import (
     Clause,
@@ -37,7 +36,7 @@ class Part(NamedTuple):
     act: Act
 
 
-_ENDS_IN_QUESTION = regex.compile(r"(?r)\?[^\w\"]*$")
+_ENDS_IN_QUESTION = Pattern(r"\?[^\w\"?]*+$")
 _LASTING_NEED = cues.phrases(
     rf"""
     {cues.VITAL.pattern}|always|whenever|wherever|every|each
@@ -49,7 +48,7 @@ _DENIES_A_HABIT = cues.phrases(
     r"do not (\w+ly )?(like|have|want|own|live|enjoy|eat|(drink|smoke|drive|work)( \S+)?$)"
 )
 _ADJUSTMENT = cues.phrases(r"(put|cut|set|reset) (the|my|our) (\S+ ){1,5}to \d\S*")
-_TO_A_PRICE = regex.compile(r" to \p{Sc}\d")
+_TO_A_PRICE = Pattern(r" to [$¢-¥\u20a0-\u20c0]\d")
 _RATE_OR_PAST_TIME = cues.phrases(
     r"""
     \d\S* (\S+ )?(an?|per) (hour|day|night|week|month|year)
@@ -57,7 +56,7 @@ _RATE_OR_PAST_TIME = cues.phrases(
     """
 )
 _RELATIVE = cues.phrases(r"(which|who|where(?! (is|are|do|does|can|should)\b)) \S+")
-_RUN_ON = regex.compile(r" (?:i|we) .*")
+_RUN_ON = Pattern(r" (?:i|we) .*")
 _BEFORE_COMMAND = cues.phrases(
     r"""
     always|never( ever)?|do not( ever)?|only|from (now|here|today) on|going forwards?|first|next
@@ -148,8 +147,8 @@ def _is_courtesy(clause: Clause) -> bool:
 def command(clause: Clause) -> list[str]:
     """An imperative's words from its verb on. Empty if the clause is no imperative."""
     rest, marked = clause.core, f" {clause.said}".endswith(f" please {clause.core}")
-    while lead := cues.POLITE_REQUEST.match(rest) or _BEFORE_COMMAND.match(rest):
-        marked = marked or lead.re is cues.POLITE_REQUEST or lead[0].startswith("do not")
+    while lead := (polite := cues.POLITE_REQUEST.match(rest)) or _BEFORE_COMMAND.match(rest):
+        marked = marked or bool(polite) or lead[0].startswith("do not")
         rest = without_openers(rest[lead.end() + 1 :])
     words = rest.split()
     if not words or words[0] in vocabulary.SUBJECT_PRONOUNS or is_past(words[0]):

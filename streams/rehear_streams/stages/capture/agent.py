@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-import regex
-
 from rehear_streams.derived import Kind
+from rehear_streams.language.patterns import CAPITAL, SMALL, Pattern
 from rehear_streams.stages.capture import cues
 from rehear_streams.stages.capture.clauses import Sentence, content
 from rehear_streams.stages.capture.findings import Finding
@@ -14,9 +13,9 @@ MAX_CLAIMS = 4
 
 _REPORT_SENTENCES = 8
 # A longer turn is mostly exposition, so only its sentences with one of these are read.
-_WORTH_READING = regex.compile(
-    r"(?i)root cause|cause (?:is|was|of)|culprit|rule[ds]? out|turned out|dead.end|herring|"
-    r"\bI(?:'ve| have|'m)? (?:tried|found|trac|narrow|confirm|identif|diagnos|decid|chose|opted|"
+_WORTH_READING = Pattern(
+    r"root cause|cause (?:is|was|of)|culprit|rule[ds]? out|turned out|dead.end|herring|"
+    r"\bi(?:'ve| have|'m)? (?:tried|found|trac|narrow|confirm|identif|diagnos|decid|chose|opted|"
     r"went with|going with|settled|picked)|(?:problem|issue|bug|fix) (?:is|was)|caused by|"
     r"\b(?:fail|crash|error|reject|declin)"
 )
@@ -78,7 +77,8 @@ _CLEARED = cues.phrases(
 # Advice, guesses and what holds in general.
 _UNSURE_OR_GENERAL = cues.phrases(
     r"""
-    (?<!(in|of|on|since|\d|th|st|nd|rd) )may(?! \d)|might|could(?! not)|can(?! not| rule)|would
+    (?<!in |of |on |th |st |nd |rd )(?<!since )(?<!\d )may(?! \d)
+    might|could(?! not)|can(?! not| rule)|would
     should|perhaps|maybe|probably|possibly|(un)?likely|hope|glad|seems?|sounds?|guess|suspect|if
     whether|often|usually|typically|generally|commonly|common|sometimes|many|most|some|people|tends?
     for (example|instance)|such as|let me|let us|i will(?! go with)|try|consider|make sure
@@ -95,7 +95,7 @@ _THIS_CASE = cues.phrases(
 _BLAMES = cues.phrases(r"(is|are) (caused by|due to|down to|coming from) (an?|the|your)")
 _PARTICULAR = cues.phrases(r"the|your|our|(this|that|it)(?! is an?\b)|\S*[\d_./]\S*|qx+")
 # A proper name as the subject marks general knowledge: "The Ottoman Empire fell because".
-_FAMOUS = regex.compile(r"(?:The \p{Lu}\p{Ll}+|Q) \p{Lu}")
+_FAMOUS = Pattern(f"(?:The {CAPITAL}{SMALL}+|Q) {CAPITAL}")
 _HAS_SEEN = cues.phrases(
     r"""
     found (it|the \w+)|i see (it|the \w+)|there it is|that explains it|here is (what happened|why)
@@ -112,7 +112,7 @@ def _findings(sentences: Sequence[Sentence]) -> Iterator[Finding]:
     announced, covered = False, 0
     is_report = len(sentences) <= _REPORT_SENTENCES
     for number, sentence in enumerate(sentences):
-        is_read = is_report or announced or _WORTH_READING.search(sentence.own)
+        is_read = is_report or announced or _WORTH_READING.search(sentence.own.lower())
         if not is_read or sentence.start < covered:
             continue
         reading = _reading(sentence, announced)

@@ -1,47 +1,50 @@
 """A sentence as clauses, each in the plain wording that the cues are written for."""
 
+import re
 from dataclasses import dataclass
-
-import regex
+from functools import lru_cache
 
 from rehear_streams.language import lexicon
+from rehear_streams.language.patterns import CAPITAL, Pattern, one_of
 from rehear_streams.stages.caching import cached_property
 from rehear_streams.stages.capture import cues, vocabulary
 
-_TOKEN = regex.compile(r"\w++(?:['./@:+-]\w++)*+")
-_CLITIC = regex.compile(r"(?:n't|'m|'re|'ve|'ll|'d)$")
-_COPULA = regex.compile(r"(?<=\w)(?<!\blet)'s(?= (?:an?|the|in|on|at|not|now|due|\d+)\b)")
-_PLUPERFECT = regex.compile(r"(?<=\w)'d(?= (?:been|had|forgotten|\w+[^e\W]ed)\b)")
-_DRAWN_OUT = regex.compile(r"(\p{L})\1{2,}$")
-_IDENTIFIER = regex.compile(r"\d|\w[./@_]\w|(?<!\S)(?:--|#)\w")
-_NAME = regex.compile(r"(?<=[\w,;:] [\"(]?)(?!I\b|OK\b|LOL\b)\p{Lu}")
+_TOKEN = re.compile(r"\w++(?:['./@:+-]\w++)*+")
+_CLITIC = Pattern(r"(?:n't|'m|'re|'ve|'ll|'d)$")
+_COPULA = Pattern(r"(?<=\w)(?<!\blet)'s(?= (?:an?|the|in|on|at|not|now|due|\d+)\b)")
+_PLUPERFECT = Pattern(r"(?<=\w)'d(?= (?:been|had|forgotten|\w+[^e\W]ed)\b)")
+_DRAWN_OUT = Pattern(r"([^\W\d_])\1{2,}$")
+_IDENTIFIER = Pattern(r"\d|\w[./@_]\w|(?<!\S)(?:--|#)\w")
+_NAME = Pattern(rf" (?<=[\w,;:] )[\"(]?(?!I\b|OK\b|LOL\b){CAPITAL}")
 
 _ASKING = r"""
     (?: (?:can|could|would)\ (?:you|u)\b | any\ (?:ideas?|tips|suggestions|advice|thoughts)\b
       | (?:what|which|where|how|when|why)(?:\ \w+)?\ (?:do|can|should|could|would)\ (?:i|we|you)\b
       | what'?s\b | is\ (?:it|there|that)\ (?:ok|safe|an?|any)\b )"""
-_JOINT = regex.compile(
+_JOINT = Pattern(
     rf"""
+    (?=[\s,;:.\u2014]) (?:
       (?: [,;:]\s++ | \s[-\u2013\u2014]{{1,2}}\s++ | \u2014 | \.{{2,}}+\s*+
         | \s\((?=(?:i|we|my)\b) )
-      (?: (?P<word>and|but|so|because|since)\s++ )?
-    | \s (?P<word>and|but|so|because|cos|since|as|(?:al)?though|given(?:\ that)?|now\ that)\s++
+      (?: (and|but|so|because|since)\s++ )?
+    | \s (and|but|so|because|cos|since|as|(?:al)?though|given(?:\ that)?|now\ that)\s++
       (?= (?:i|im|ive|we|my|our|please|pls|always|never|don.?t|what|how)\b | {_ASKING} )
-    | \s (?P<word>and|but)\s++ (?= the\b | (?-i:\p{{Lu}}) | \L<living>\ )
-    | (?<!\b\L<binding>) \s (?= {_ASKING} | (?:i['\u2019]?m|i\ am)\ (?!\w+ing\b)
-                              | (?:i\ have|i['\u2019]?ve\ got)\ (?:an?|\d+|two|three)\b )
-    """,
-    regex.VERBOSE | regex.IGNORECASE,
-    living=sorted(vocabulary.LIVING_VERBS),
-    # After these words a new subject goes on with the clause: "check whether I'm eligible".
-    binding=sorted(
-        lexicon.FUNCTION_WORDS
-        | vocabulary.SUBORDINATORS
-        | vocabulary.TALK
-        | vocabulary.PREPOSITIONS
-        | lexicon.word_set("pretend assume sure case once whenever time maybe wish says believe")
-    ),
+    | \s (and|but)\s++ (?= the\b | (?-i:{CAPITAL}) | {one_of(vocabulary.LIVING_VERBS)}\ )
+    | (?P<run_on>\s) (?= {_ASKING} | (?:i['\u2019]?m|i\ am)\ (?!\w+ing\b)
+                       | (?:i\ have|i['\u2019]?ve\ got)\ (?:an?|\d+|two|three)\b )
+    )""",
+    re.VERBOSE | re.IGNORECASE,
 )
+_LAST_WORD = Pattern(r"\b\w+$")
+# After these words a new subject goes on with the clause: "check whether I'm eligible".
+_BINDING = (
+    lexicon.FUNCTION_WORDS
+    | vocabulary.SUBORDINATORS
+    | vocabulary.TALK
+    | vocabulary.PREPOSITIONS
+    | lexicon.word_set("pretend assume sure case once whenever time maybe wish says believe")
+)
+_LONGEST_BINDING = max(map(len, _BINDING))
 
 
 def plain(text: str) -> str:
@@ -50,10 +53,13 @@ def plain(text: str) -> str:
     if "'" in text:
         text = _PLUPERFECT.sub(" had", _COPULA.sub(" is", text))
     tokens = _TOKEN.findall(text)
-    return " ".join([vocabulary.SPELLINGS.get(token) or _written_out(token) for token in tokens])
+    return " ".join(map(_written_out, tokens))
 
 
+@lru_cache(maxsize=1 << 14)
 def _written_out(token: str) -> str:
+    if token in vocabulary.SPELLINGS:
+        return vocabulary.SPELLINGS[token]
     if "'" in token:
         return _CLITIC.sub(lambda clitic: lexicon.CONTRACTIONS[clitic[0]], token)
     return _DRAWN_OUT.sub(r"\1", token) if token[-2:-1] == token[-1] else token
@@ -84,7 +90,7 @@ def is_plural(word: str) -> bool:
     return looks_plural and word not in lexicon.FUNCTION_WORDS
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Clause:
     start: int
     end: int
@@ -120,7 +126,12 @@ def is_date_or_number(word: str) -> bool:
     return is_day or word in vocabulary.MONTHS or word in vocabulary.NUMBER_WORDS
 
 
-@dataclass(frozen=True)
+def _binds(text: str, end: int) -> bool:
+    word = _LAST_WORD.search(text, max(0, end - _LONGEST_BINDING), end)
+    return word is not None and word[0].lower() in _BINDING
+
+
+@dataclass(unsafe_hash=True)
 class Sentence(Clause):
     """A whole sentence, which can be read as one clause or as several."""
 
@@ -131,15 +142,19 @@ class Sentence(Clause):
     def clauses(self) -> list[Clause]:
         found, start, joint = [], 0, ""
         for mark in _JOINT.finditer(self.own):
+            if mark["run_on"] and _binds(self.own, mark.start()):
+                continue
             if mark.start() > start:
                 own = self.own[start : mark.start()]
                 found.append(Clause(self.start + start, self.start + mark.start(), own, joint))
-            start, joint = mark.end(), (mark["word"] or mark[0]).strip().lower()
+            start, joint = mark.end(), mark[mark.lastindex or 0].strip().lower()
         if start < len(self.own):
             last = Clause(self.start + start, self.end, self.own[start:], joint)
             found.append(last if start else self)
         return found
 
     def stretch(self, first: Clause, last: Clause) -> Clause:
+        if first is last:
+            return first
         own = self.own[first.start - self.start : last.end - self.start]
         return Clause(first.start, last.end, own, first.joint)

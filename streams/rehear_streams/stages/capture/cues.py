@@ -3,21 +3,18 @@
 Plain wording is lower case, without punctuation, and with contractions written out.
 """
 
-from typing import Any
+import re
 
-import regex
-
+from rehear_streams.language.patterns import Pattern, not_after
 from rehear_streams.stages.capture.vocabulary import INTERJECTIONS
 
-Cue = regex.Pattern[str]
-_GROUP = regex.compile(r"\((?!\?)")
+_GROUP = re.compile(r"\((?!\?)")
 
 
-def phrases(listing: str, **lists: frozenset[str]) -> Cue:
+def phrases(listing: str) -> Pattern:
     """A pattern for whole words, in which a line break is a bar and no group captures."""
     either = "|".join(line.strip() for line in listing.strip().splitlines())
-    named: dict[str, Any] = {name: sorted(words) for name, words in lists.items()}
-    return regex.compile(rf"(?<!\S)(?:{_GROUP.sub('(?:', either)})(?!\S)", **named)
+    return Pattern(rf"(?<!\S)(?:{_GROUP.sub('(?:', either)})(?!\S)")
 
 
 DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
@@ -136,8 +133,9 @@ SEARCH_TERMS = phrases(
 )
 
 FROM_NOW_ON = phrases(
-    r"""
-    from (now|here|today|this point) on(wards?)?|(?<!(days?|weeks?|months?|years?) )from now
+    rf"""
+    from (now|here|today|this point) on(wards?)?
+    (?=from now){not_after("day days week weeks month months year years")}from now
     (going|moving) forwards?|(in|for) (all |any )?future|for the future|henceforth
     until further notice|by default|at all times
     """

@@ -1,10 +1,10 @@
 """A user's sentences read together: reasons, outcomes, pronouns and lists."""
 
+import re
 from collections.abc import Sequence
 
-import regex
-
 from rehear_streams.derived import QUOTE_MARK
+from rehear_streams.language.patterns import CAPITAL, SMALL, Pattern
 from rehear_streams.language.words import stem
 from rehear_streams.stages.capture import cues
 from rehear_streams.stages.capture.acts import ASKING, Act, parts_of
@@ -13,13 +13,13 @@ from rehear_streams.stages.capture.findings import Finding
 from rehear_streams.stages.capture.sentence import findings_in
 from rehear_streams.stages.capture.statements import is_small_talk
 
-_PERSON = regex.compile(
-    r"""
+_PERSON = Pattern(
+    rf"""
       \b(?i:my|our)\ (?:(?i:new|old|best|little|big|older|younger|eldest|youngest)\ )?
-      [\w-]++ (?: (?:\ is)?(?:\ called|\ named)? \ \p{Lu}\p{Ll}++ )?
-    | \b(?:Dr|Mr|Mrs|Ms|Prof)\.?\ \p{Lu}[\w-]++
+      [\w-]++ (?: (?:\ is)?(?:\ called|\ named)? \ {CAPITAL}{SMALL}++ )?
+    | \b(?:Dr|Mr|Mrs|Ms|Prof)\.?\ {CAPITAL}[\w-]++
     """,
-    regex.VERBOSE,
+    re.VERBOSE,
 )
 _HE_OR_SHE = ("he", "she", "his", "her")
 _NEW_TOPIC = cues.phrases(r"also|anyway|btw|by the way|oh|and|separately|unrelated")

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from rehear_streams.derived import Kind
 from rehear_streams.language import lexicon
+from rehear_streams.language.patterns import not_after, one_of
 from rehear_streams.stages.capture import cues, vocabulary
 from rehear_streams.stages.capture.acts import Act, Part, command
 from rehear_streams.stages.capture.clauses import Clause, content, is_gerund, is_plural
 from rehear_streams.stages.capture.findings import Finding
 
+_VERB = one_of(vocabulary.VERBS)
 _FORM_OF_ADDRESS = cues.phrases(
     r"""
     call me(?! (back|at|on|when|later|if|in|tomorrow|an?)\b)|(address|greet|refer to) me
@@ -32,22 +34,20 @@ _ANY_OCCASION = cues.phrases(
     (if|unless|when) (\S+ ){1,3}(asks?|says?|mentions?|sends?|requests?|calls?)|unless i
     if you (are (not sure|unsure)|do not know)|(when|before|after) (\w+ing|each|every|any)
     when (i|we) (?!(are|am) (done|finished|ready|back)|get|have a|can\b|finish|was|were)\w+
-    (when|before|after) you (?!get\b|finish)\L<verbs>
+    (when|before|after) you (?!get\b|finish)VERB
     ^(for|in|on|with) (?!(the|this|these|those|that|an?|my|our)\b)(\S+ ){0,2}\w+[^s\W]s
-    """,
-    verbs=vocabulary.VERBS,
+    """.replace("VERB", _VERB)
 )
 # In "suggest a weekly menu" the word of habit describes the thing that is asked for.
 _OF_THE_TOPIC = cues.phrases(r"\w+ly|ever|week\w+|\w+days|each \w+|in general|any ?more|no \w+")
 # Without a comma, the command follows its condition: "when i ask for a recipe use grams".
 _RULE_AFTER_CONDITION = cues.phrases(
-    r"""
-    (?<=\S \S+ \S+ )(?<!\b(i|we|you|they|he|she|it|to|not|will|can|would|and|the|an?|my) )((always
-        never|please|do not|just) \L<verbs>|\L<manner> \w+|\L<verbs> (me|it|them|the))
-    """,
-    verbs=vocabulary.VERBS,
-    manner=vocabulary.MANNER_VERBS,
+    rf"""
+    {not_after("i we you they he she it to not will can would and the a an my")}((always|never
+        please|do not|just) {_VERB}|{one_of(vocabulary.MANNER_VERBS)} \w+|{_VERB} (me|it|them|the))
+    """
 )
+_SHORTEST_CONDITION = 3
 _ABOUT_REPLIES = cues.phrases(
     r"answers?|repl(y|ies)|responses?|emojis?|bullets?|jargon|preambles?|disclaimers?|please"
 )
@@ -116,7 +116,8 @@ def _is_conditional_rule(part: Part) -> bool:
     is_general = part.act is Act.CONDITION and (
         _ANY_OCCASION.match(core) or cues.STANDING.match(core)
     )
-    return bool(is_general and _RULE_AFTER_CONDITION.search(core))
+    earliest = len(" ".join(part.clause.words[:_SHORTEST_CONDITION]))
+    return bool(is_general and _RULE_AFTER_CONDITION.search(core, earliest))
 
 
 def _is_verbless_rule(parts: Sequence[Part], entire: Clause) -> bool:

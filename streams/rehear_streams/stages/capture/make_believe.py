@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import accumulate
 
-import regex
-
 from rehear_streams.events import TurnRecorded
+from rehear_streams.language.patterns import Pattern
 from rehear_streams.stages.capture import cues
 from rehear_streams.stages.capture.acts import command
 from rehear_streams.stages.capture.clauses import Clause, Sentence, plain
 from rehear_streams.stages.capture.prose import prose
+from rehear_streams.stages.logged import TURNS_BEFORE
 
 
 class Frame(Enum):
@@ -28,7 +29,7 @@ class Frame(Enum):
 _CARRIED_OVER = {Frame.PLAY: Frame.PLAY, Frame.ANNOUNCED: Frame.SUPPOSED}
 _LOOK_BACK = 2000
 # An earlier turn with none of these opened no frame that outlasts it, and need not be read again.
-_MAY_OUTLAST = regex.compile(
+_MAY_OUTLAST = Pattern(
     r"play|pretend|improv|mock|character|act as|you.{0,6} be |fict|story|tale|novel|poem|song|lyric"
     r"|scene|logue|limerick|riddle|joke|made.up|imaginary|fake|dummy|placeholder|not about me"
 )
@@ -124,7 +125,7 @@ def plays_along(before: Sequence[TurnRecorded]) -> bool:
     return _last_frame(before) in (Frame.PLAY, Frame.STORY)
 
 
-def in_earnest(sentences: Sequence[Sentence], before: Sequence[TurnRecorded]) -> list[Sentence]:
+def in_earnest(sentences: tuple[Sentence, ...], before: Sequence[TurnRecorded]) -> list[Sentence]:
     """The sentences that the speaker means."""
     frame = _CARRIED_OVER.get(_last_frame(before), Frame.REAL)
     kept: list[Sentence] = []
@@ -144,11 +145,15 @@ def _last_frame(before: Sequence[TurnRecorded]) -> Frame:
     frame = Frame.REAL
     for earlier in before:
         if earlier.origin.role == "user":
-            frame = _CARRIED_OVER.get(frame, Frame.REAL)
-            opening = earlier.text[:_LOOK_BACK]
-            if frame is not Frame.REAL or _MAY_OUTLAST.search(opening.lower()):
-                frame = [frame, *_frames(prose(opening), frame)][-1]
+            frame = _left_by(earlier.text[:_LOOK_BACK], _CARRIED_OVER.get(frame, Frame.REAL))
     return frame
+
+
+@lru_cache(maxsize=TURNS_BEFORE + 1)
+def _left_by(opening: str, frame: Frame) -> Frame:
+    if frame is Frame.REAL and not _MAY_OUTLAST.search(opening.lower()):
+        return frame
+    return [frame, *_frames(prose(opening), frame)][-1]
 
 
 def _is_own(clause: Clause, kept: Sequence[Sentence]) -> bool:
@@ -158,13 +163,14 @@ def _is_own(clause: Clause, kept: Sequence[Sentence]) -> bool:
     return not {"i", "my", "our"}.isdisjoint(clause.words) and not _CHARACTER.search(clause.said)
 
 
-def _frames(sentences: Sequence[Sentence], frame: Frame) -> list[Frame]:
+@lru_cache(maxsize=TURNS_BEFORE + 1)
+def _frames(sentences: tuple[Sentence, ...], frame: Frame) -> tuple[Frame, ...]:
     opening = " ".join(sentence.said for sentence in sentences[:4])
     if frame is Frame.REAL and _COMING.search(opening) and _FICTION.search(opening):
         frame = Frame.ANNOUNCED
     elif frame is Frame.REAL and _PUZZLE.match(opening) and _SUM.search(opening):
         frame = Frame.SUPPOSED
-    return list(accumulate(sentences, _frame_after, initial=frame))[1:]
+    return tuple(accumulate(sentences, _frame_after, initial=frame))[1:]
 
 
 def _frame_after(frame: Frame, sentence: Sentence) -> Frame:

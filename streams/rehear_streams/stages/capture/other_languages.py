@@ -12,6 +12,8 @@ def _folded(listing: str) -> frozenset[str]:
 
 
 _ENGLISH = vocabulary.EMPTY_WORDS | vocabulary.VERBS | vocabulary.PRESENT_VERBS
+_ENGLISH_OR_CHAT = _ENGLISH.union(vocabulary.SPELLINGS)
+_GRAMMAR = frozenset(word for word in lexicon.FUNCTION_WORDS if len(word) > 1)
 # The commonest small words of languages in Latin script, less those that English has too.
 _SMALL_WORDS = (
     _folded(
@@ -41,6 +43,7 @@ _GREETINGS = _folded(
     الخير نعم سلام ممنون שלום תודה רבה नमस्ते धन्यवाद शुक्रिया बहुत हाँ ठीक है
     """  # noqa: RUF001
 )
+_FOREIGN = _SMALL_WORDS | _GREETINGS
 _UNSPACED_GREETINGS = regex.compile(
     r"(?:你好|您好|早上好|晚上好|晚安|谢谢|謝謝|多谢|再见|再見|好的|好|嗯|哈|是的|明白|知道|收到|你|您|了|啊|呀"
     r"|こんにちは|こんばんは|おはよう|ありがとう|どうも|さようなら|おやすみ|はい|いいえ|了解|わかりました"
@@ -60,12 +63,11 @@ _NOT_LATIN = regex.compile(r"(?V1)[\p{L}--\p{Latin}]")
 
 def is_foreign(text: str) -> bool:
     said = words(text)
-    english = sum(word in _ENGLISH or word in vocabulary.SPELLINGS for word in said)
-    grammar = sum(word in lexicon.FUNCTION_WORDS and len(word) > 1 for word in said)
+    grammar = not _GRAMMAR.isdisjoint(said)
     if not text.isascii() and _NOT_LATIN.search(text):
         return not grammar and "i" not in said[:1]
-    foreign = _foreign_words(text)
-    if foreign > english:
+    english = sum(map(_ENGLISH_OR_CHAT.__contains__, said))
+    if not _FOREIGN.isdisjoint(said) and _foreign_words(text) > english:
         return True
     has_accents = not text.isascii() and any(not c.isascii() and c.isalpha() for c in text)
     return not grammar and ((has_accents and english <= 1) or (not english and len(said) > 2))
@@ -75,7 +77,7 @@ def _foreign_words(text: str) -> int:
     """Past the first word a capital marks a name, such as "Las Vegas", which proves nothing."""
     first, _, rest = text.partition(" ")
     small = " ".join([first, *(word for word in rest.split() if not word[0].isupper())])
-    return sum(word in _SMALL_WORDS or word in _GREETINGS for word in words(small))
+    return sum(word in _FOREIGN for word in words(small))
 
 
 def asserted(text: str) -> str:

@@ -1,11 +1,11 @@
 """The claims in one sentence of a user's."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-import regex
-
 from rehear_streams.language import lexicon
+from rehear_streams.language.patterns import CAPITAL, SMALL, Pattern, one_of
 from rehear_streams.stages.capture import cues, other_languages, vocabulary
 from rehear_streams.stages.capture.acts import ASKING, FINITE, Act, Part, parts_of
 from rehear_streams.stages.capture.clauses import Clause, Sentence, content, is_past
@@ -23,25 +23,25 @@ _POINTS_BACK = (
     lexicon.THIRD_PERSON | lexicon.POINTERS | lexicon.word_set("too also one both then so")
 )
 _PLAIN_PRESENT = cues.phrases(
-    r"i (am|\L<verbs>)", verbs=vocabulary.LIVING_VERBS - {"love", "hate", "prefer", "enjoy"}
+    "i (am|" + one_of(vocabulary.LIVING_VERBS - {"love", "hate", "prefer", "enjoy"}) + ")"
 )
 _PURPOSE = cues.phrases(r"(i|we) (can|could|know)")
 _COORDINATORS = ("and", ";", ",")
+_NUMBER = one_of(vocabulary.NUMBER_WORDS)
+_TIME = one_of(word.title() for word in vocabulary.WEEKDAYS | vocabulary.MONTHS if len(word) > 4)
+_NO_NOUN = one_of(vocabulary.EMPTY_WORDS | vocabulary.VERBS)
 # What a question or request takes for granted about the speaker's people and things.
-_PRESUPPOSED = regex.compile(
-    r"""
+_PRESUPPOSED = Pattern(
+    rf"""
     \b(?:my|our)\ (?:
-        (?:[\w-]+\ ){0,2}[\w-]+,?\ who(?:'s|\ is|\ has|\ can.?t|\ \w+s)\ [^,?!.;]++
-      | (?:\d+|\L<numbers>)[-\ ](?:year|month|week)s?[-\ ]old(?:\ (?!\L<small>\b)[\w-]+)?
-      | (?:[\w-]+\ ){1,2}(?:allergy|intolerance) | (?:vegan|vegetarian|diabetic|pregnant)\ \w+
-      | (?<=because\ of\ \w+\ )[^,?!.;]++ | \w+\ s?he'?s\ [^,?!.;]++
+        (?:[\w-]+\ ){{0,2}}[\w-]+,?\ who(?:'s|\ is|\ has|\ can.?t|\ \w+s)\ [^,?!.;]++
+      | (?:\d+|{_NUMBER})[-\ ](?:year|month|week)s?[-\ ]old(?:\ (?!{_NO_NOUN}\b)[\w-]+)?
+      | (?:[\w-]+\ ){{1,2}}(?:allergy|intolerance) | (?:vegan|vegetarian|diabetic|pregnant)\ \w+
+      | (?:(?<=because\ of\ my\ )|(?<=because\ of\ our\ ))[^,?!.;]++ | \w+\ s?he'?s\ [^,?!.;]++
       | (?:asthma|diabetes|arthritis|epilepsy|pregnancy|adhd|dyslexia|wheelchair|pacemaker)\b
-      | (?-i:\p{Ll}[\p{Ll}-]++,?(?:\ (?!\L<times>|I\b)\p{Lu}\p{Ll}++\b\.??){1,3})
+      | (?-i:{SMALL}(?:{SMALL}|-)++,?(?:\ (?!{_TIME}|I\b){CAPITAL}{SMALL}++\b\.??){{1,3}})
     )""",
-    regex.VERBOSE | regex.IGNORECASE,
-    numbers=sorted(vocabulary.NUMBER_WORDS),
-    times=sorted(word.title() for word in vocabulary.WEEKDAYS | vocabulary.MONTHS if len(word) > 4),
-    small=sorted(vocabulary.EMPTY_WORDS | vocabulary.VERBS),
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -109,7 +109,7 @@ def _score(part: Part) -> float:
 def _independent(parts: Sequence[Part], entire: Clause) -> list[Finding]:
     """One claim for each clause, if each is a present fact that reads whole and changes alone."""
     facts = [part for part in parts if part.act is not Act.COURTESY]
-    if len(facts) < 2 or marked_weight(entire) or facts[-1].clause.joint == ",":
+    if len(facts) < 2 or facts[-1].clause.joint == "," or marked_weight(entire):
         return []
     found: list[Finding] = []
     for clause, act in facts:

@@ -2,6 +2,7 @@
 
 from rehear_streams.derived import Kind
 from rehear_streams.language import lexicon
+from rehear_streams.language.patterns import Pattern, one_of
 from rehear_streams.stages.capture import cues, vocabulary
 from rehear_streams.stages.capture.clauses import (
     Clause,
@@ -36,7 +37,7 @@ _INTENDING = cues.phrases(
     """
 )
 _IN_PROGRESS = cues.phrases(r"(am|is|are)(?! (my|our|on \d))|(?!morning|evening)\w+ing")
-_IMPERSONAL_HOW_TO = cues.phrases(r"you \L<verbs>", verbs=vocabulary.VERBS - vocabulary.TALK)
+_IMPERSONAL_HOW_TO = cues.phrases(f"you {one_of(vocabulary.VERBS - vocabulary.TALK)}")
 _ROLE = cues.phrases(
     r"""
     (as|being) (an?|someone|somebody)(?! (result|rule|example|matter|reminder|list|table
@@ -49,18 +50,18 @@ _PROHIBITION = cues.phrases(r"no(?! (i|we|it|that|not|one|but)\b)")
 _RULE_FOR_ANYONE = cues.phrases(
     r"you (can not|can only|must|have to|need|are not allowed|always|never)"
 )
+_PRAISE = one_of(vocabulary.APPRAISALS)
 # Signs that a sentence keeps the talk going: it agrees, addresses, gushes or speculates.
 _SMALL_TALK = (
     cues.phrases(r"^(yeah|yes|yep|exactly|wow|haha|true|agreed|awesome|well|definitely|right)"),
     cues.phrases(r"you|your|yourself"),
     cues.phrases(
-        r"really|very|so (much|many|\L<praise>)|such|much|pretty|definitely|haha|lol",
-        praise=vocabulary.APPRAISALS,
+        f"really|very|so (much|many|{_PRAISE})|such|much|pretty|definitely|haha|lol",
     ),
     cues.phrases(r"will|would|probably|seems?|sounds?|i (think|guess|bet|suppose)"),
-    cues.phrases(r"\L<praise>", praise=vocabulary.APPRAISALS),
+    cues.phrases(_PRAISE),
 )
-_KINDS: tuple[tuple[Kind, cues.Cue], ...] = (
+_KINDS: tuple[tuple[Kind, Pattern], ...] = (
     ("dead_end", cues.DEAD_END),
     ("decision", cues.DECISION),
     ("task", cues.TASK),
@@ -107,15 +108,16 @@ def _weight(core: str, clause: Clause) -> float:
 
 
 def _is_passing(core: str, words: list[str]) -> bool:
-    if cues.HABIT.search(core) or cues.CHANGE.search(core) or cues.VITAL.search(core):
+    if len(content(core)) > 2:
         return False
     is_mood = any(
         word in vocabulary.MOODS and (n == 0 or not _FEELING.isdisjoint(words[max(0, n - 3) : n]))
         for n, word in enumerate(words[:6])
     )
     is_about_today = cues.TODAY.search(core) and _IN_PROGRESS.search(core)
-    is_slight = len(content(core)) <= 2
-    return bool(is_slight and (is_mood or is_about_today or cues.PASSING.search(core)))
+    if not (is_mood or is_about_today or cues.PASSING.search(core)):
+        return False
+    return not (cues.HABIT.search(core) or cues.CHANGE.search(core) or cues.VITAL.search(core))
 
 
 def _about_the_speaker(core: str, clause: Clause) -> float:
@@ -201,17 +203,18 @@ def marked_weight(clause: Clause) -> float:
     said = clause.said
     if cues.RETRACTION.search(said):
         return 0.7
+    marks = (cues.CHANGE, cues.COMPLETION, cues.DEAD_END, cues.DECISION)
+    wordings = (said,) if clause.core == said else (said, clause.core)
+    corrects = cues.CORRECTION.search(said)
+    if not (corrects or any(mark.search(wording) for mark in marks for wording in wordings)):
+        return 0
     if not content(said) or cues.HEDGE.search(said) or cues.WISH.match(clause.core):
         return 0
     if _is_passing(clause.core, clause.words):
         return 0
     if clause.words[:1] in (["you"], ["your"]) or cues.UNREAL.search(said):
         return 0
-    if cues.CORRECTION.search(said):
-        return 0.7 if clause.is_specific or not _is_remark(said) else 0
-    marks = (cues.CHANGE, cues.COMPLETION, cues.DEAD_END, cues.DECISION)
-    wordings = (said,) if clause.core == said else (said, clause.core)
-    return 0.7 if any(mark.search(wording) for mark in marks for wording in wordings) else 0
+    return 0 if corrects and not clause.is_specific and _is_remark(said) else 0.7
 
 
 def is_small_talk(sentence: Clause, *, among_people: bool) -> bool:
@@ -222,20 +225,24 @@ def is_small_talk(sentence: Clause, *, among_people: bool) -> bool:
     said = sentence.said
     if not (_SPEAKER | {"me", "us"}).isdisjoint(_ASIDE.sub("", said).split()):
         return False
-    if _REQUIRES.search(said) or "now" in sentence.words[1:] or marked_weight(sentence):
-        return False
     signs = sum(bool(sign.search(said)) for sign in _SMALL_TALK) + ("!" in sentence.own)
     is_anchored = sentence.is_specific or not _ANCHORS.isdisjoint(sentence.words[:1])
-    return signs > is_anchored + (not among_people)
+    if signs <= is_anchored + (not among_people):
+        return False
+    return not (_REQUIRES.search(said) or "now" in sentence.words[1:] or marked_weight(sentence))
+
+
+def _is_habit(core: str) -> bool:
+    is_lasting = cues.STANDING.search(core) or cues.CHANGE.search(core)
+    return bool(is_lasting) and not core.startswith("todo")
 
 
 def kind_of(clause: Clause) -> Kind:
     core = clause.core
     if cues.COMPLETION.match(core):
         return "fact"
-    is_habit = cues.STANDING.search(core) or cues.CHANGE.search(core)
     for kind, cue in _KINDS:
-        if cue.search(core) and not (kind == "task" and is_habit and not core.startswith("todo")):
+        if cue.search(core) and not (kind == "task" and _is_habit(core)):
             return kind
     is_personal = not (lexicon.FIRST_SINGULAR | _THIRD_PARTY).isdisjoint(clause.words[:2])
     return "convention" if cues.OBLIGATION.search(core) and not is_personal else "fact"
