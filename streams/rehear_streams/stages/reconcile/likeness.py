@@ -75,7 +75,7 @@ class Pair:
         parties = self.old.party, self.new.party
         if "other" in parties or "pointer" in parties:
             return False
-        if self.earlier.saying.claim.trust != self.later.saying.claim.trust:
+        if self.earlier.trust != self.later.trust:
             return self._same_party_across_roles()
         if "hearer" in parties:
             return parties[0] == parties[1] and self.one_voice
@@ -87,7 +87,7 @@ class Pair:
         """An assistant's "you" is the user's "I", and its "I" is itself."""
         sides = ((self.old, self.earlier), (self.new, self.later))
         for clause, reading in sides:
-            own = "hearer" if reading.saying.claim.trust == "user" else "speaker"
+            own = "hearer" if reading.trust == "user" else "speaker"
             if clause.subject.party == own:
                 return False
         named = {reading.saying.claim.subject for _, reading in sides} - {None}

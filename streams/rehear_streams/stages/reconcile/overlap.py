@@ -73,7 +73,7 @@ def _open_to_change(earlier: Reading, later: Reading) -> Clause | None:
         return None
     own = written & v.SPEAKER or is_personal(old) or old.tense == "command"
     own = own or any(this.word == "my" for this in later.said)
-    trusts = {reading.saying.claim.trust for reading in (earlier, later)}
+    trusts = {reading.trust for reading in (earlier, later)}
     return None if own and (earlier.voice != later.voice or len(trusts) > 1) else old
 
 

@@ -41,7 +41,7 @@ class Reading:
 
     def __init__(self, saying: Saying, vector: bytes | None) -> None:
         self.saying, self.vector = saying, vector
-        self.at = saying.origin.at
+        self.at, self.trust = saying.origin.at, saying.claim.trust
         self.voice = saying.claim.subject or saying.origin.speaker
         """Who "I" is."""
         self.said = tokens(wording(saying.claim))
@@ -79,7 +79,7 @@ class Reading:
         before = [parse(stretch) for stretch in stretches(quoted)][-1:] if quoted else []
         read = list(_in_context([parse(stretch) for stretch in stretches(own)], *before))
         shared = _cues_of(read) & _SPREADING
-        if self.saying.claim.trust == "user":
+        if self.trust == "user":
             read = list(map(_as_command, read))
         states = [as_state(_dated(clause.cued(shared), self.at.year)) for clause in read]
         return tuple(

@@ -41,7 +41,7 @@ def restates(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
 
 
 def _same_person(memory: Reading, claim: Reading) -> bool:
-    peers = memory.saying.claim.trust == claim.saying.claim.trust
+    peers = memory.trust == claim.trust
     return not peers or memory.voice == claim.voice or not _is_personal(claim)
 
 
@@ -50,7 +50,7 @@ def _in_the_same_words(memory: Reading, claim: Reading) -> bool:
     if memory.terms != claim.terms:
         return False
     # An assistant's "I" is not the user's.
-    peers = memory.saying.claim.trust == claim.saying.claim.trust
+    peers = memory.trust == claim.trust
     return peers or not any(this.word in v.SPEAKER | v.HEARER for this in claim.said)
 
 

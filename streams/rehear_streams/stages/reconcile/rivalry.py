@@ -58,16 +58,20 @@ def rivalry(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
     """The strongest case that the later claim ends the earlier one."""
     best = NOTHING
     ended: list[Clause] = []
+    two_voices = earlier.voice != later.voice and earlier.trust == later.trust
     is_task = earlier.saying.claim.kind == "task"
     for old in earlier.clauses:
+        if two_voices and old.subject.opener == "i" and not old.passive:
+            continue  # What one speaker says of themselves, no other can end.
         eventful = is_task or old.act or old.cues & _EVENTFUL
         for new in later.clauses:
             if new.cues & _BESIDE or not (eventful or _may_meet(old, new)):
                 continue
-            if not _are_strangers(old, new):
-                for finding in _findings(Pair(old, new, earlier, later, policy)):
-                    best = finding if finding.certainty > best.certainty else best
-                    ended += [old] * (finding.certainty > Certainty.POSSIBLE)
+            if _are_strangers(old, new):
+                continue
+            for finding in _findings(Pair(old, new, earlier, later, policy), is_task):
+                best = finding if finding.certainty > best.certainty else best
+                ended += [old] * (finding.certainty > Certainty.POSSIBLE)
     if ended:
         if any(_says_more(old, later) for old in earlier.clauses if old not in ended):
             return Finding(Certainty.POSSIBLE, best.rule)
@@ -93,9 +97,13 @@ def _may_meet(old: Clause, new: Clause) -> bool:
         return True
     if bool(old.subject.terms) != bool(new.subject.terms) or new.party in _NOBODY:
         return False
-    return old.verb == new.verb or not (
-        _POLAR.isdisjoint(old.terms) or _POLAR.isdisjoint(new.terms)
-    )
+    if not (_POLAR.isdisjoint(old.terms) or _POLAR.isdisjoint(new.terms)):
+        return True
+    if old.verb != new.verb or old.negated != new.negated:
+        return old.verb == new.verb
+    # Someone can be any number of unrelated things.
+    vague = new.verb == "be" and not new.subject.terms
+    return bool(new.verb) and not (vague and old.predicate.isdisjoint(new.predicate))
 
 
 def _in_parallel(earlier: Reading, later: Reading) -> bool:
@@ -132,13 +140,13 @@ def _are_strangers(old: Clause, new: Clause) -> bool:
     return not (old.subject.terms <= new.terms or new.subject.terms <= old.terms)
 
 
-def _findings(pair: Pair) -> Iterator[Finding]:
+def _findings(pair: Pair, is_task: bool) -> Iterator[Finding]:
     old, new = pair.old, pair.new
     if (old.cues ^ new.cues) & Cue.HISTORY:
         return
-    if certainty := finishes(pair):
+    if (is_task or old.cues & Cue.TASK) and (certainty := finishes(pair)):
         yield Finding(certainty, _TASK_DONE)
-    if _is_passing(pair):
+    if not (pair.same_party or new.act) or _is_passing(pair):
         return
     if old.cues & Cue.UNREAL or (old.cues ^ new.cues) & Cue.TASK:
         return

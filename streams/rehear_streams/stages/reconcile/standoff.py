@@ -48,7 +48,7 @@ class Standoff:
 
     def outranks(self, entry: Entry) -> int:
         """Positive if the claim is more trusted than the memory, negative if less."""
-        return RANK[self.claim.saying.claim.trust] - RANK[entry.memory.claim.trust]
+        return RANK[self.claim.trust] - RANK[entry.memory.claim.trust]
 
     @cached_property
     def twin(self) -> Entry | None:
