@@ -58,19 +58,27 @@ class RememberCall(Call[Memory]):
 
 
 class MemoryCall(Call[Memory]):
-    """A person's word on a memory."""
+    """Someone's word on a memory."""
 
     home, access = "commanding", "write"
     space: Name
     memory_id: Name
 
 
-class CorrectCall(MemoryCall):
+class Amendment(MemoryCall):
+    """An assistant may make one too, of a memory that only an assistant has said."""
+
+    role: Literal["user", "assistant"] = "user"
+    source: Literal["mcp"] | None = None
+    """Set when a model asks, whichever role it has been given."""
+
+
+class CorrectCall(Amendment):
     name = "correct"
     text: Text
 
 
-class ForgetCall(MemoryCall):
+class ForgetCall(Amendment):
     name = "forget"
 
 
@@ -94,7 +102,7 @@ class Sweep(Call[Result], Generic[Result]):
     """A call over many spaces."""
 
     within: list[Name] | None = None
-    """The spaces that the caller may see, when that is not all of them."""
+    """The spaces that the caller may see, when that is not all of them. Only a key sets it."""
 
 
 class SyncCall(Sweep[None]):
@@ -167,7 +175,7 @@ class ParquetCall(Sweep[Parquet]):
     space: Name | None = None
 
 
-class EvaluateCall(Sweep[Evaluation]):
+class EvaluateCall(Call[Evaluation]):
     name, home = "evaluate", "evaluating"
     checks: list[Check] = Field(min_length=1, max_length=MAX_LIMIT)
     generation: int | None = None

@@ -116,7 +116,7 @@ class Rehear:
         return self._run(calls.ApproveCall(space=space, memory_id=memory_id))
 
     def reject(self, space: str, memory_id: str) -> Memory:
-        """Keep quarantined text out for good."""
+        """Keep quarantined text out, or take back its approval."""
         return self._run(calls.RejectCall(space=space, memory_id=memory_id))
 
     def pin(self, space: str, memory_id: str) -> Memory:

@@ -7,9 +7,10 @@ from rehear import calls
 from rehear.http.errors import AccessError
 from rehear.http.keys import Access, Cap, Grant
 from rehear_streams.events import Turn
-from rehear_streams.fields import Role
+from rehear_streams.fields import Frozen, Role
 
 _CallT = TypeVar("_CallT", bound=calls.Call[Any])
+_Spoken = TypeVar("_Spoken", bound=Frozen)
 
 _LEVELS: tuple[Access, ...] = get_args(Access)
 _AUTHORITY: tuple[Role, ...] = ("tool", "assistant", "user", "system")
@@ -31,20 +32,20 @@ def permitted(call: _CallT, grant: Grant) -> _CallT:
 
 
 def _confined(call: _CallT, spaces: tuple[str, ...]) -> _CallT:
-    fields = dict(call)
-    parts = [part for value in fields.values() for part in _each(value)]
+    parts = [part for _, value in call for part in _each(value)]
     named = {part.space for part in (call, *parts) if hasattr(part, "space")} - {None}
-    named.update(fields.get("within") or ())
     if not named.issubset(spaces):
         raise AccessError("space: is not one of this key's spaces")
-    if "within" in fields and fields["within"] is None:
+    if isinstance(call, calls.Sweep):
         return call.model_copy(update={"within": list(spaces)})
-    if named or "within" in fields or isinstance(call, calls.RecordCall):
+    if named or isinstance(call, calls.RecordCall):
         return call
     raise AccessError(f"{call.name} bears on every space, and this key is limited to some")
 
 
 def _capped(call: _CallT, cap: Cap) -> _CallT:
+    if cap == "assistant" and isinstance(call, calls.Amendment):
+        return _spoken_under(call, cap)
     if cap != "user":
         _refuse_the_users_say(call, cap)
     lowered: dict[str, Turn | list[Turn]] = {}
@@ -66,12 +67,13 @@ def _refuse_the_users_say(call: calls.Call[Any], cap: Cap) -> None:
             )
 
 
-def _spoken_under(turn: Turn, cap: Cap) -> Turn:
-    if "role" not in turn.model_fields_set:
-        return turn.model_copy(update={"role": cap})
-    if _AUTHORITY.index(turn.role) > _AUTHORITY.index(cap):
-        raise AccessError(f"role: this key is capped at {cap}, so it cannot speak as {turn.role}")
-    return turn
+def _spoken_under(said: _Spoken, cap: Cap) -> _Spoken:
+    role = dict(said)["role"]
+    if "role" not in said.model_fields_set:
+        return said.model_copy(update={"role": cap})
+    if _AUTHORITY.index(role) > _AUTHORITY.index(cap):
+        raise AccessError(f"role: this key is capped at {cap}, so it cannot speak as {role}")
+    return said
 
 
 def _each(value: object) -> Sequence[object]:

@@ -21,6 +21,8 @@ def call_in(body: bytes, kind: type[calls.Call[Any]]) -> calls.Call[Any]:
         raise InvalidInputError(f"the body is not JSON: {error}") from None
     if not isinstance(fields, dict):
         raise InvalidInputError("the body must be a JSON object")
+    if "within" in fields:
+        raise InvalidInputError("within: no such field")
     _refuse_a_flood(fields)
     return kind.parse(fields)
 

@@ -3,6 +3,7 @@
 import inspect
 import json
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -30,7 +31,7 @@ _TIMEOUT = {
     "description": "Seconds to wait for earlier writes, if fewer than the service's own limit.",
     "schema": {"type": "number", "minimum": 0},
 }
-_PYTHON_ONLY = {"BriefCall": "counter", "Statement": "corrects"}
+_NOT_FOR_CALLERS = ("counter", "corrects", "within")
 
 
 class _WithoutFunctions(GenerateJsonSchema):
@@ -48,8 +49,8 @@ def with_calls(document: Json, kinds: Sequence[type[Call[Any]]]) -> Json:
     schemas, shared = TypeAdapter.json_schemas(
         types, ref_template="#/components/schemas/{model}", schema_generator=_WithoutFunctions
     )
-    for model, field in _PYTHON_ONLY.items():
-        del shared["$defs"][model]["properties"][field]
+    for model, field in product(shared["$defs"].values(), _NOT_FOR_CALLERS):
+        model.get("properties", {}).pop(field, None)
     fault = schemas[Fault, "serialization"]
     paths = {
         wire.path_of(kind): {

@@ -14,13 +14,13 @@ from rehear.http.errors import AccessError
 from rehear_projections.recall.briefs import four_bytes_each
 from rehear_projections.recall.hits import as_text
 from rehear_projections.results import Item, Memory, Step
-from rehear_streams.errors import InvalidInputError, NotFoundError
+from rehear_streams.errors import NotFoundError
 from rehear_streams.events import Statement, Turn
 from rehear_streams.language.briefing import FENCE_END, NOTHING_KNOWN, Section
 
 Trust = Literal["assistant", "user"]
 
-SOURCE = "mcp"
+_SOURCE = "mcp"
 _READABLE = ("active", "superseded", "expired")
 _PERSONAL_SHARE = 4
 _QUOTED_CHARACTERS = 1000
@@ -74,39 +74,23 @@ class Desk:
         space = PERSONAL if personal else self._space
         if key and self._trust != "user":
             held = self._run(calls.FactCall(space=space, key=key))
+            # A new value for a key is a correction, and is held to the same rule.
             if held and held.text != text:
-                self._check_is_own(self._why(held.id), "correct")
-        return self._outcome(self._state(space, text, key or None))
+                return self.correct(held.id, text)
+        turn = Turn(space=space, text=text, role=self._trust, source=_SOURCE)
+        kept = self._run(calls.RememberCall(turn=turn, statement=Statement(key=key or None)))
+        if kept.status != "active":
+            return f"It is recorded as {kept.id}, but is {kept.status}: no brief will hold it."
+        if kept.trust != self._trust:
+            return f"The {kept.trust} has said so already, in {kept.id}."
+        return f"Remembered as {kept.id}, with the {kept.trust}'s trust."
 
     def correct(self, memory_id: str, text: str) -> str:
-        why = self._why(memory_id)
-        wrong = why.memory
-        if self._trust == "user":
-            call = calls.CorrectCall(space=wrong.space, memory_id=wrong.id, text=text)
-            return f"Corrected: {self._run(call).id} replaces {wrong.id}."
-        self._check_is_own(why, "correct")
-        if wrong.status != "active":
-            raise InvalidInputError(f"memory_id: it is {wrong.status}; `search` for what holds now")
-        # `CorrectCall` speaks as the user, so the new words are stated at the model's own trust.
-        right = self._state(wrong.space, text, wrong.key)
-        if right.id == wrong.id or right.status != "active":
-            return f"Nothing was corrected. {self._outcome(right)}"
-        if self._why(wrong.id).memory.status == "active":
-            try:
-                self._run(calls.ForgetCall(space=wrong.space, memory_id=wrong.id))
-            except AccessError as error:
-                left = _refusal(wrong, "forget", str(error))
-                raise AccessError(f"{right.id} is remembered, but {left}") from error
-        return f"Corrected: {right.id} replaces {wrong.id}."
+        right = self._amend(calls.CorrectCall, memory_id, text=text)
+        return f"Corrected: {right.id} replaces {memory_id}."
 
     def forget(self, memory_id: str) -> str:
-        why = self._why(memory_id)
-        if self._trust != "user":
-            self._check_is_own(why, "forget")
-        try:
-            self._run(calls.ForgetCall(space=why.memory.space, memory_id=memory_id))
-        except AccessError as error:
-            raise _refusal(why.memory, "forget", str(error)) from error
+        self._amend(calls.ForgetCall, memory_id)
         return (
             f"Forgot {memory_id}: no brief will hold it. The log keeps its words, which only the "
             "user can destroy, with `rehear erase`."
@@ -126,16 +110,15 @@ class Desk:
             lines.append(f"It was replaced by {memory.superseded_by}.")
         return "\n".join(lines)
 
-    def _state(self, space: str, text: str, key: str | None) -> Memory:
-        turn = Turn(space=space, text=text, role=self._trust, source=SOURCE)
-        return self._run(calls.RememberCall(turn=turn, statement=Statement(key=key)))
-
-    def _outcome(self, memory: Memory) -> str:
-        if memory.status != "active":
-            return f"It is recorded as {memory.id}, but is {memory.status}: no brief will hold it."
-        if memory.trust != self._trust:
-            return f"The {memory.trust} has said so already, in {memory.id}."
-        return f"Remembered as {memory.id}, with the {memory.trust}'s trust."
+    def _amend(self, kind: type[calls.Amendment], memory_id: str, **fields: str) -> Memory:
+        memory = self._why(memory_id).memory
+        sender = {"role": self._trust, "source": _SOURCE}
+        try:
+            return self._run(kind(space=memory.space, memory_id=memory.id, **sender, **fields))
+        except AccessError as error:
+            raise AccessError(
+                f"{error}. Tell the user, who can run `{_command(kind.name, memory)}`"
+            ) from error
 
     def _why(self, memory_id: str) -> _Story:
         """Every tool that takes an id gets its memory here, and so never one that is withheld."""
@@ -154,20 +137,6 @@ class Desk:
     def _space_of(self, memory_id: str) -> str:
         personal = self._personal.memories(self._space) if self._personal else []
         return next((m.space for m in personal if m.id == memory_id), self._space)
-
-    def _check_is_own(self, why: _Story, verb: str) -> None:
-        """A memory that the user has repeated, pinned or approved is theirs too."""
-        theirs = any(s.role == "user" and s.memory_id == why.memory.id for s in why.steps)
-        if why.memory.trust != "assistant" or theirs:
-            reason = "it is the user's word, and you write with an assistant's trust"
-            raise _refusal(why.memory, verb, reason)
-
-
-def _refusal(memory: Memory, verb: str, reason: str) -> AccessError:
-    return AccessError(
-        f"you cannot {verb} {memory.id}: {reason}. Tell the user, who can run "
-        f"`{_command(verb, memory)}`, or give this server their trust"
-    )
 
 
 def _command(verb: str, memory: Memory) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from inspect import cleandoc
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from anyio import CapacityLimiter, to_thread
 from mcp.server import MCPServer
@@ -13,7 +13,9 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from rehear.http.guard import explained
-from rehear.mcp.desk import Desk
+
+if TYPE_CHECKING:
+    from rehear.mcp.desk import Desk
 
 _INSTRUCTIONS = """\
 Rehear is the user's long-term memory, kept across sessions and tools. Unless the conversation \
@@ -42,7 +44,7 @@ _Personal = Annotated[
 _Context = Context[Any, Any]
 
 
-def server_for(desk_of: Callable[[_Context], Desk], *, in_project: bool = False) -> MCPServer:
+def server_for(desk_of: Callable[[_Context], "Desk"], *, in_project: bool = False) -> MCPServer:
     server = MCPServer(
         "rehear",
         instructions=_INSTRUCTIONS,
@@ -54,10 +56,11 @@ def server_for(desk_of: Callable[[_Context], Desk], *, in_project: bool = False)
     # Threads of its own, so that waiting tools keep none of a service's other routes waiting.
     threads = CapacityLimiter(_THREADS)
 
-    async def ask(context: _Context, work: Callable[[Desk], str]) -> str:
+    async def ask(context: _Context, work: Callable[["Desk"], str]) -> str:
         try:
-            desk = desk_of(context)
-            return await to_thread.run_sync(work, desk, limiter=threads, abandon_on_cancel=True)
+            return await to_thread.run_sync(
+                lambda: work(desk_of(context)), limiter=threads, abandon_on_cancel=True
+            )
         except Exception as error:
             # No other error's message reaches the model, and the SDK would log its text.
             raise ToolError(str(explained(error))) from None

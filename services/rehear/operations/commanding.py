@@ -1,9 +1,10 @@
-"""A person's word on a memory. Its event names turns and spans, so that it outlives a replay."""
+"""A word on a memory. Its event names turns and spans, so that it outlives a replay."""
 
 from datetime import UTC, datetime
-from typing import cast
+from typing import Any, cast
 
 from rehear import calls
+from rehear.http.errors import AccessError
 from rehear.operations.work import Work, arrival, command_origin
 from rehear_projections.recall.reading import memories
 from rehear_projections.results import Memory
@@ -11,11 +12,12 @@ from rehear_streams.errors import InvalidInputError
 from rehear_streams.events import Action, Anchor, CommandIssued, Statement, Turn
 from rehear_streams.memories import History, Viewpoint
 from rehear_streams.stages.admit import admit
+from rehear_streams.stages.commands import is_an_assistants_alone
 
 _MAX_ANCHORS = 1000
 _APPLIES_TO: dict[str, tuple[str, ...]] = {
     "approve": ("quarantined", "rejected", "active"),
-    "reject": ("quarantined", "rejected"),
+    "reject": ("quarantined", "rejected", "active"),
     "pin": ("active",),
     "correct": ("active",),
 }
@@ -29,22 +31,22 @@ def remember(work: Work, call: calls.RememberCall) -> Memory:
 
 def correct(work: Work, call: calls.CorrectCall) -> Memory:
     with work.history(call.space, call.memory_id) as wrong:
-        _check(call.name, wrong)
+        _check(call, wrong)
         # A clock that ran ahead must not leave the wrong words standing after their correction.
         at = max(datetime.now(UTC), *(saying.origin.at for saying in wrong.sayings))
         speaker = wrong.sayings[0].origin.speaker
         statement = Statement(key=wrong.claim.key, corrects=_anchors(wrong))
-    return _state(work, Turn(space=call.space, text=call.text, speaker=speaker, at=at), statement)
+    turn = Turn(space=call.space, text=call.text, speaker=speaker, at=at, **_sender(call))
+    return _state(work, turn, statement)
 
 
 def _command(work: Work, call: calls.MemoryCall) -> Memory:
     with work.history(call.space, call.memory_id) as memory:
-        _check(call.name, memory)
+        _check(call, memory)
         anchors = _anchors(memory)
     action = cast("Action", call.name)
-    command = CommandIssued(
-        space=call.space, origin=command_origin(), action=action, anchors=anchors
-    )
+    origin = command_origin().model_copy(update=_sender(call))
+    command = CommandIssued(space=call.space, origin=origin, action=action, anchors=anchors)
     work.runtime.append([command])
     return _as_it_stands(work, call.space, call.memory_id)
 
@@ -73,13 +75,23 @@ def _as_it_stands(work: Work, space: str, memory_id: str) -> Memory:
         return next(memories(space, [history], Viewpoint(now=datetime.now(UTC))))
 
 
-def _check(verb: str, memory: History) -> None:
-    standing = memory.standing()
+def _sender(call: calls.MemoryCall) -> dict[str, Any]:
+    return call.model_dump(include={"role", "source"})
+
+
+def _check(call: calls.MemoryCall, memory: History) -> None:
+    verb, standing, is_outside = call.name, memory.standing(), memory.claim.trust == "tool"
+    if _sender(call).get("role") == "assistant" and not is_an_assistants_alone(memory):
+        raise AccessError(f"an assistant may {verb} only what an assistant alone has said")
     if standing.status not in _APPLIES_TO.get(verb, (standing.status,)):
         instead = f"; its place is taken by {standing.by}" if standing.by else ""
-        raise InvalidInputError(f"memory_id: cannot {verb} a {standing.status} memory{instead}")
-    if memory.claim.trust == "tool" and verb in ("pin", "correct"):
+        raise InvalidInputError(
+            f"memory_id: cannot {verb} a memory that is {standing.status}{instead}"
+        )
+    if is_outside and verb in ("pin", "correct"):
         raise InvalidInputError(f"memory_id: cannot {verb} outside text; `remember` it to adopt it")
+    if not is_outside and verb == "reject":
+        raise InvalidInputError("memory_id: cannot reject what was not quarantined; `forget` it")
 
 
 def _anchors(memory: History) -> tuple[Anchor, ...]:

@@ -7,14 +7,11 @@ from rehear.checks import Check, Evaluation, Verdict
 from rehear.operations.recalling import briefed
 from rehear.operations.work import Work
 from rehear_projections.results import Brief
-from rehear_streams.errors import InvalidInputError
 
 
 def evaluate(work: Work, call: calls.EvaluateCall) -> Evaluation:
     """Its briefs reach no agent, so they are not recorded as served."""
     spaces = list(dict.fromkeys(check.space for check in call.checks))
-    if call.within is not None and not set(spaces) <= set(call.within):
-        raise InvalidInputError("checks: one names a space that is not this key's")
     work = work.under(call.generation).allowing(None)
     work.settle_all(spaces)
     verdicts = []

@@ -1,8 +1,8 @@
-"""What people's commands do to the memories that stand on the words they name."""
+"""What commands do to the memories that stand on the words they name."""
 
 from rehear_streams.derived import Change, Decision, Mark, Outcome, Status
-from rehear_streams.events import Action, Anchor, CommandIssued
-from rehear_streams.memories import Memories, Saying, memory_id
+from rehear_streams.events import Action, Anchor, CommandIssued, Origin
+from rehear_streams.memories import History, Memories, Saying, memory_id
 
 _OUTCOMES: dict[Action, Outcome] = {
     "forget": "forgotten",
@@ -18,17 +18,24 @@ _NEW_STATUS: dict[Action, Status] = {
 }
 
 
+def is_an_assistants_alone(memory: History) -> bool:
+    """A memory that the user has repeated, pinned or approved is theirs too."""
+    repeated = any(claim.trust == "user" for _, claim in memory.sayings)
+    adopted = any(action != "forget" for _, action in memory.marks) or memory.pinned()
+    return memory.claim.trust == "assistant" and not (repeated or adopted)
+
+
 def obey(memories: Memories, command: CommandIssued) -> list[Decision]:
     action = command.action
     decisions = []
-    for memory in memories.standing_on(command.anchors):
+    for memory in _within_reach(memories, command.anchors, command.origin):
         status = _NEW_STATUS.get(action)
         if action == "approve" and memory.standing().status == "forgotten":
             continue
         decisions.append(
             Decision(
                 outcome=_OUTCOMES[action],
-                reason=f"a person asked to {action} it",
+                reason=f"{_who(command.origin)} asked to {action} it",
                 memory_id=memory.id,
                 changes=(Change(memory_id=memory.id, status=status),) if status else (),
                 marks=(Mark(memory_id=memory.id, action=action),),
@@ -40,7 +47,7 @@ def obey(memories: Memories, command: CommandIssued) -> list[Decision]:
 def correct(space: str, memories: Memories, saying: Saying, wrong: tuple[Anchor, ...]) -> Decision:
     """The correction takes the memory's place, with its kind, subject and pin."""
     origin, claim = saying
-    targets = memories.standing_on(wrong)
+    targets = _within_reach(memories, wrong, origin)
     if targets:
         first = targets[0]
         claim = claim.model_copy(
@@ -53,7 +60,7 @@ def correct(space: str, memories: Memories, saying: Saying, wrong: tuple[Anchor,
     own = memory_id(space, origin.id, claim)
     return Decision(
         outcome="superseded" if targets else "accepted",
-        reason=f"a person corrected {', '.join(t.id for t in targets) or 'an earlier turn'}",
+        reason=f"{_who(origin)} corrected {', '.join(t.id for t in targets) or 'an earlier turn'}",
         claim=claim,
         memory_id=own,
         changes=tuple(
@@ -61,3 +68,15 @@ def correct(space: str, memories: Memories, saying: Saying, wrong: tuple[Anchor,
             for target in targets
         ),
     )
+
+
+def _within_reach(memories: Memories, anchors: tuple[Anchor, ...], by: Origin) -> list[History]:
+    """After a replay, an assistant's words may have merged into a memory of the user's."""
+    named = memories.standing_on(anchors)
+    return [memory for memory in named if by.role == "user" or is_an_assistants_alone(memory)]
+
+
+def _who(origin: Origin) -> str:
+    if origin.role != "user":
+        return "an assistant"
+    return "a model with the user's trust" if origin.source else "a person"

@@ -8,11 +8,12 @@ import pytest
 from click.testing import CliRunner
 from mcp import StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+from mcp.server import MCPServer
 
 from rehear import Rehear
 from rehear.cli.main import main
 from rehear.cli.verbs import agents
-from services.agents.tools import connected
+from services.agents.tools import connected, id_in
 from services.http.serving import bearer, service_on_a_thread
 
 ADMIN = "an-admin-key-for-these-tests"
@@ -33,6 +34,23 @@ def admin(service):
 def over_stdio(*flags):
     arguments = ["-m", "rehear", "mcp", *map(str, flags)]
     return connected(StdioServerParameters(command=sys.executable, args=arguments, env=os.environ))
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """Runs `rehear mcp`, with `use` as its client. A process of its own would cost seconds."""
+
+    def run(use, *flags):
+        def serve(server):
+            with connected(server) as tools:
+                answers.append(use(tools))
+
+        answers = []
+        monkeypatch.setattr(MCPServer, "run", serve)
+        CliRunner().invoke(main, ["mcp", *map(str, flags)], catch_exceptions=False)
+        return answers[0]
+
+    return run
 
 
 @contextmanager
@@ -64,12 +82,14 @@ def test_two_servers_share_one_folder(folder, memory):
     assert [found.trust for found in memory.memories("team")] == ["assistant"] * 6
 
 
-def test_stdio_can_stand_before_a_service(service, admin, home):
-    admin.record("project:/elsewhere", "I prefer short answers.")
-    remote = ["--url", service.url, "--api-key", ADMIN]
-    with over_stdio("--project", home, *remote, "--trust=user") as tools:
+def test_the_command_can_stand_before_a_service(in_this_process, service, admin, home):
+    def use(tools):
         tools.remember("The office closes at six.")
         assert "short answers" in tools("brief")
+
+    admin.record("project:/elsewhere", "I prefer short answers.")
+    remote = ["--url", service.url, "--api-key", ADMIN]
+    in_this_process(use, "--project", home, *remote, "--trust=user")
 
     assert [found.trust for found in admin.memories(f"project:{home}")] == ["user"]
 
@@ -81,7 +101,7 @@ def test_over_http_even_an_admins_model_is_an_assistant(service, admin, space, m
         own = tools.remember("The printer jams on card stock.")
 
         assert "closes at six" in tools("brief", query="When does the office close?")
-        assert "user's word" in tools.refusal("forget", memory_id=theirs.id)
+        assert "assistant alone" in tools.refusal("forget", memory_id=theirs.id)
     assert admin.why(space, own).memory.trust == "assistant"
 
 
@@ -97,8 +117,9 @@ def test_a_key_bounds_what_the_tools_do(service, admin, space):
         return over_http(service, service.key(spaces=(space,), **grant))
 
     with with_key(role="assistant") as tools:
-        own = tools.remember("The printer jams on card stock.")
-        assert f"rehear forget {own}" in tools.refusal("forget", memory_id=own)
+        tools("forget", memory_id=tools.remember("The kettle leaks."))
+        wrong = tools.remember("The printer jams on foil.")
+        own = id_in(tools("correct", memory_id=wrong, text="The printer jams on card stock."))
     with with_key(access="read") as tools:
         assert "card stock" in tools("search", query="printer")
         assert "write access" in tools.refusal("remember", text="The lift is broken.")
@@ -137,3 +158,13 @@ def test_a_missing_extra_is_named(monkeypatch, line):
 
 def test_the_server_needs_a_space(rehear):
     assert "give --space or --project" in rehear("mcp").stderr
+
+
+def test_the_server_answers_before_the_memory_opens_and_explains_why_it_cannot(
+    in_this_process, folder
+):
+    folder.write_text("a file")
+
+    said = in_this_process(lambda tools: tools.refusal("brief"), "-s", "a", "--data", folder)
+
+    assert "as a data folder" in said

@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from rehear import Policy
 from rehear.assistants.personal import Personal, versions_in
 from rehear.mcp.desk import Desk
 from rehear.mcp.server import server_for
@@ -31,6 +32,10 @@ def active(memory, space):
     return [(found.text, found.trust) for found in memory.memories(space)]
 
 
+def who_did_it(memory, space, memory_id):
+    return [(step.role, step.source, step.reason) for step in memory.why(space, memory_id).steps]
+
+
 def test_there_are_six_described_tools_and_none_takes_a_space_or_a_role(tools):
     listed = tools.listed()
 
@@ -58,6 +63,10 @@ def test_a_model_keeps_corrects_and_forgets_its_own_notes_at_its_own_trust(tools
 
     tools("forget", memory_id=second)
     assert active(shared, space) == []
+    assert who_did_it(shared, space, second) == [
+        ("assistant", "mcp", f"an assistant corrected {first}"),
+        ("assistant", "mcp", "an assistant asked to forget it"),
+    ]
     assert "fixtures" not in tools("brief", query="How is seeding done?")
     assert "fixtures" not in tools.refusal("why", memory_id=second)
 
@@ -67,15 +76,6 @@ def test_a_models_key_holds_its_latest_value(tools, shared, space):
     tools("correct", memory_id=tools.remember("8081", key="port"), text="8082")
 
     assert active(shared, space) == [("8082", "assistant")]
-
-
-def test_correcting_a_note_to_the_same_words_keeps_it(tools, shared, space):
-    own = tools.remember("The linter is slow on generated files.")
-
-    said = tools("correct", memory_id=own, text="The linter is slow on generated files.")
-
-    assert "Nothing was corrected" in said
-    assert [memory.id for memory in shared.memories(space)] == [own]
 
 
 def test_a_model_cannot_displace_what_the_user_said(tools, shared, space):
@@ -104,8 +104,8 @@ def test_a_note_that_the_user_adopted_is_no_longer_the_models_to_change(
         shared.remember(space, "The cache holds 4 GB.", key="cache")
     held = shared.fact(space, "cache")
 
-    assert "user's word" in tools.refusal("forget", memory_id=held.id)
-    assert "user's word" in tools.refusal("remember", text="It holds 1 GB.", key="cache")
+    assert "assistant alone" in tools.refusal("forget", memory_id=held.id)
+    assert "assistant alone" in tools.refusal("remember", text="It holds 1 GB.", key="cache")
     assert shared.fact(space, "cache").id == held.id
 
 
@@ -119,6 +119,10 @@ def test_with_the_users_trust_a_model_corrects_and_forgets_their_words(tools_wit
 
     tools("forget", memory_id=right)
     assert active(shared, space) == []
+    assert who_did_it(shared, space, right) == [
+        ("user", "mcp", f"a model with the user's trust corrected {wrong.id}"),
+        ("user", "mcp", "a model with the user's trust asked to forget it"),
+    ]
     assert "Ohio" not in tools("why", memory_id=wrong.id)
 
 
@@ -172,7 +176,18 @@ def test_only_the_users_trust_reaches_every_project(tools_with, shared):
     assert "Kotlin" not in brief
     assert len(brief.encode()) <= 4 * 300
     assert f"[{kept}]" in elsewhere("search", query="units")
-    assert "user's word" in assistant.refusal("forget", memory_id=kept)
+    assert "assistant alone" in assistant.refusal("forget", memory_id=kept)
 
     elsewhere("forget", memory_id=kept)
     assert "metric" not in assistant("brief")
+
+
+def test_after_a_replay_a_models_forget_spares_what_is_now_the_users(memory):
+    memory.record("a", "The cache holds 4 GB.", source="chat:ana", session="monday")
+    memory.promote(memory.replay(Policy(trust={"deny_sources": ["chat:*"]})).generation)
+    desk = Desk(memory._run, "a", "assistant")
+    desk.forget(id_in(desk.remember("The cache holds 4 GB.", "")))
+
+    memory.rollback()
+
+    assert active(memory, "a") == [("The cache holds 4 GB.", "user")]

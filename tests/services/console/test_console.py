@@ -223,6 +223,10 @@ def test_the_quarantine_is_worked_through_one_decision_at_a_time(console, admin,
     expect(console.region("Waiting")).to_contain_text("Nothing is waiting")
     assert (texts(memory, space, "rejected"), texts(memory, space)) == ([first, third], [second])
 
+    console.open("memories", space=space, memory=memory.memories(space)[0].id)
+    console.button("Reject").click()
+    expect(console.link("Rejected 3")).to_be_visible()
+
 
 def test_a_brief_is_tried_with_a_budget_at_the_end_of_any_day(console, admin, memory, space):
     moved_house(memory, space)

@@ -4,6 +4,7 @@ import pytest
 from pyarrow import parquet
 
 from rehear import AccessError, InvalidInputError, ModelError, Rehear, Turn, calls
+from rehear.checks import Check
 from rehear.http.access import permitted
 from rehear.http.keys import Grant
 from rehear_streams.stages.capture.extractor import SentenceExtractor
@@ -34,14 +35,19 @@ def other(holding, space):
 def aimed_at(kind, space):
     """Any call, with each way that it has of naming a space set to this one."""
     turn = Turn(space=space, text="x")
-    ways = {"space": space, "turn": turn, "turns": [turn], "within": [space]}
+    check = Check(space=space, found=True)
+    ways = {"space": space, "turn": turn, "turns": [turn], "checks": [check]}
     return kind.model_construct(**{k: v for k, v in ways.items() if k in kind.model_fields})
 
 
 @pytest.mark.parametrize("kind", calls.CALLS, ids=lambda kind: kind.name)
 def test_no_call_reaches_another_space(kind):
-    with pytest.raises(AccessError):
-        permitted(aimed_at(kind, "theirs"), Grant(access="admin", spaces=["mine"]))
+    call, grant = aimed_at(kind, "theirs"), Grant(access="admin", spaces=["mine"])
+    if isinstance(call, calls.Sweep) and "space" not in kind.model_fields:
+        assert permitted(call, grant).within == ["mine"]
+    else:
+        with pytest.raises(AccessError):
+            permitted(call, grant)
 
 
 @pytest.mark.parametrize("kind", calls.CALLS, ids=lambda kind: kind.name)
@@ -74,8 +80,25 @@ def test_a_call_whose_spaces_cannot_be_told_is_refused_to_a_limited_key():
 def test_only_a_key_that_may_be_the_user_gives_commands(kind):
     call = aimed_at(kind, "s")
     assert permitted(call, Grant(access="write", spaces=["s"], role="user")).name == kind.name
-    with pytest.raises(AccessError, match="speaks for the user"):
-        permitted(call, Grant(access="write", spaces=["s"], role="assistant"))
+    for cap in ["tool"] if isinstance(call, calls.Amendment) else ["tool", "assistant"]:
+        with pytest.raises(AccessError, match="speaks for the user"):
+            permitted(call, Grant(access="write", spaces=["s"], role=cap))
+
+
+def test_an_assistants_key_corrects_and_forgets_only_an_assistants_notes(holding, locked, space):
+    user, agent = holding(), holding(spaces=[space], role="assistant")
+    theirs, own = user.remember(space, "I keep bees."), agent.remember(space, "The oven runs hot.")
+
+    right = agent.correct(space, own.id, "The oven runs cold.")
+
+    assert (right.trust, agent.forget(space, right.id).status) == ("assistant", "forgotten")
+    with pytest.raises(AccessError, match="assistant alone"):
+        agent.forget(space, theirs.id)
+    with pytest.raises(AccessError, match="assistant alone"):
+        agent.correct(space, theirs.id, "I keep wasps.")
+    key = locked.key(role="assistant")
+    as_user = locked.call("forget", key, space=space, memory_id=theirs.id, role="user")
+    assert (as_user.status_code, user.memories(space)) == (403, [theirs])
 
 
 def test_a_read_key_cannot_write(holding, space):
@@ -102,8 +125,7 @@ def test_sql_sees_only_the_keys_spaces(holding, locked, space, other):
     with pytest.raises(InvalidInputError):
         limited.sql("FROM audit.store.turns")
     key = locked.key("read", [space])
-    assert locked.call("sql", key, query=both, within=[space, other]).status_code == 403
-    assert locked.call("sql", key, query=both, within=[]).json() == []
+    assert locked.call("sql", key, query=both, within=[space, other]).status_code == 400
 
 
 def test_exports_and_checks_see_only_the_keys_spaces(holding, space, other, tmp_path):

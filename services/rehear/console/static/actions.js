@@ -20,12 +20,13 @@ const DONE = {
 export function memoryActions(memory) {
   const { space, id, status, text, turn_ids: turns } = memory;
   const editable = status === "active" && memory.trust !== "tool";
+  const approved = status === "active" && memory.trust === "tool";
   const bar = el("div.row.actions");
   const offered = [
     editable && button("Correct", () => correct(memory), { "data-place": "correct" }),
     editable && command(bar, memory, memory.pinned ? "unpin" : "pin", { "data-place": "pin" }),
     ["quarantined", "rejected"].includes(status) && command(bar, memory, "approve"),
-    status === "quarantined" && command(bar, memory, "reject"),
+    (status === "quarantined" || approved) && command(bar, memory, "reject"),
     ["active", "superseded", "expired"].includes(status) && button("Forget", () => forget(memory)),
     eraseButton({ space, memory_id: id }, text, turns.length),
   ];
