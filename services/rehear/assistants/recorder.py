@@ -13,6 +13,7 @@ from urllib.parse import quote, unquote_to_bytes
 from filelock import FileLock
 from pydantic import BaseModel, Field
 
+from rehear import atomic
 from rehear.assistants.setup import Setup
 from rehear.client import Rehear
 from rehear.importers.claude_code import turns_of
@@ -46,8 +47,7 @@ def record(memory: Rehear, space: str, transcript: Path, places: Path, *, answer
             _drop_orphans(places)
         for turns, place in _batches(file, space, _resumed(kept, file), answered):
             memory.record_many(turns)
-            kept.with_suffix(".new").write_text(place.model_dump_json())
-            kept.with_suffix(".new").replace(kept)
+            atomic.write(kept, [place.model_dump_json()])
 
 
 def _resumed(kept: Path, file: BinaryIO) -> _Place:

@@ -3,8 +3,6 @@
 import copy
 import difflib
 import os
-import shutil
-import tempfile
 import tomllib
 from collections.abc import Callable, MutableMapping
 from pathlib import Path
@@ -13,6 +11,7 @@ from typing import Any, NamedTuple
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from rehear import atomic
 from rehear.assistants import json_text
 from rehear_streams.errors import InvalidInputError, RehearError
 
@@ -54,7 +53,8 @@ class Edit(NamedTuple):
             if after.strip() in ("", "{}") and not self.path.is_symlink():
                 self.path.unlink()
             else:
-                _replace(self.path.resolve(), after)
+                self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
+                atomic.write(self.path, [after])
         except OSError as error:
             raise RehearError(
                 f"cannot write {self.path} ({error.strerror}); mend that and run this again"
@@ -91,17 +91,3 @@ def _as_toml(text: str, change: Callable[[Table], None]) -> str:
         raise ValueError("its layout has no safe place for the change")
     # Removing the last table leaves the blank line that stood before it.
     return after.removesuffix("\n") if after.endswith("\n\n") and text[-2:] != "\n\n" else after
-
-
-def _replace(target: Path, text: str) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        draft = Path(folder) / target.name
-        draft.touch(mode=0o600)
-        with draft.open("wb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)

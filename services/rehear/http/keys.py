@@ -3,7 +3,6 @@
 import hashlib
 import os
 import secrets
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -13,6 +12,7 @@ from typing import Annotated, Literal, Self
 from filelock import FileLock
 from pydantic import Field, ValidationError, model_validator
 
+from rehear import atomic
 from rehear_streams.errors import NotFoundError, StoreError
 from rehear_streams.fields import Frozen, Name
 
@@ -111,18 +111,6 @@ class KeyFile:
             with FileLock(f"{self.path}.lock"):
                 keys = list(self.by_digest().values())
                 yield keys
-                self._replace(_Contents(keys=keys).model_dump_json(indent=2))
+                atomic.write(self.path, [_Contents(keys=keys).model_dump_json(indent=2)])
         except OSError as error:
             raise StoreError(f"cannot write the keys in {self.path}: {error.strerror}") from error
-
-    def _replace(self, contents: str) -> None:
-        draft = self.path.with_name(f"{self.path.name}.new")
-        draft.touch(mode=0o600)
-        with draft.open("w", encoding="utf-8") as file:
-            file.write(contents)
-            file.flush()
-            os.fsync(file.fileno())
-        if self.path.exists():
-            # An operator may have opened the file to the account that a service runs as.
-            shutil.copymode(self.path, draft)
-        draft.replace(self.path)

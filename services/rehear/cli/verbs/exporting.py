@@ -1,8 +1,6 @@
 """`rehear export`."""
 
-import os
 import sys
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,6 +8,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from rehear import atomic
 from rehear.cli.command import verb
 from rehear.client import Rehear
 
@@ -32,22 +31,27 @@ def _summary(written: dict[str, Any]) -> str:
 def export(
     memory: Rehear, path: Path | None, space: str | None, format_: str | None
 ) -> dict[str, Any]:
-    """Write memories as YAML to edit, as Markdown for AGENTS.md, or as the log, for a backup.
+    """Write YAML to edit, Markdown for AGENTS.md, or a backup.
 
     Without PATH it writes to standard output. In a Markdown file, only Rehear's part is replaced.
     """
-    format_ = format_ or _BY_SUFFIX.get(path.suffix.lower() if path else "", "yaml")
+    suffix = path.suffix.lower() if path else ""
+    if suffix == ".json" and not format_:
+        raise click.UsageError("no export is JSON: name a backup .jsonl, or a file to edit .yaml")
+    format_ = format_ or _BY_SUFFIX.get(suffix, "yaml")
     lines = _lines(memory, space, format_)
     if path is None or str(path) == "-":
         sys.stdout.buffer.writelines(line.encode() for line in lines)
         sys.stdout.buffer.flush()
         raise click.exceptions.Exit
+    if path.exists() and not path.is_file():
+        raise click.UsageError("PATH must be an ordinary file; leave it out for standard output")
     try:
         if format_ == "markdown" and path.is_file():
             from rehear.exporters import markdown
 
             lines = [markdown.placed_in(path.read_bytes(), "".join(lines))]
-        return {"path": str(path), "format": format_, "bytes": _write(path, lines)}
+        return {"path": str(path), "format": format_, "bytes": atomic.write(path, lines)}
     except OSError as error:
         raise click.ClickException(f"cannot write {path}: {error.strerror}") from None
 
@@ -63,23 +67,3 @@ def _lines(memory: Rehear, space: str | None, format_: str) -> Iterable[str]:
         raise click.UsageError("Missing option '--space'.")
     every = list(memory.memories(space, status=None))
     return markdown.lines(every) if format_ == "markdown" else editable.lines(space, every)
-
-
-def _write(path: Path, lines: Iterable[str]) -> int:
-    """A failed export must not cost the last good one. A new file is for its owner alone."""
-    if path.exists() and not path.is_file():
-        raise click.UsageError("PATH must be an ordinary file; leave it out for standard output")
-    path = path.resolve()  # CLAUDE.md is often a link to AGENTS.md.
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    draft = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            size = sum(file.write(line.encode()) for line in lines)
-            file.flush()
-            os.fsync(descriptor)
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    return size
