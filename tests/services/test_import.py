@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 import pytest
 
 from rehear import InvalidInputError
-from rehear.importers import json_records
-from rehear.importers.turn_lines import read_turns
+from rehear.importers import json_records, turn_lines
 
 CLEAN = '{"space": "a", "id": "1", "text": "Je vis à Nîmes."}\n{"id": "2", "text": "Hi."}\n'
 
 
 def read(content):
-    return [line.content for line in read_turns(io.BytesIO(content), "default")]
+    records = json_records.records(io.BytesIO(content))
+    return [line.content for line in turn_lines.read(records, "default")]
 
 
 @pytest.mark.parametrize(

@@ -38,7 +38,9 @@ def read(records: Iterable[Record], space: str) -> Iterator[Entry]:
 def read_line(line: object, space: str, calls: Calls) -> Iterator[Turn | Skipped]:
     if not isinstance(line, dict):
         raise InvalidInputError("the line must be one JSON object")
-    if isinstance(line.get("message"), dict) and line.get("type") not in ("user", "assistant"):
+    # Copies of what was sent to the model hold a `message` too, but have no uuid.
+    is_message = "uuid" in line and isinstance(line.get("message"), dict)
+    if is_message and line.get("type") not in ("user", "assistant"):
         raise InvalidInputError("type: a message's must be user or assistant")
     if reason := _unspoken(line):
         yield reason

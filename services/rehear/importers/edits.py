@@ -11,13 +11,14 @@ from pydantic import Field, field_validator
 
 from rehear.importers.entries import Entry, Stated
 from rehear.importers.loading import Loader
-from rehear.importers.pieces import Skipped, derived_id
+from rehear.importers.pieces import Skipped, derived_id, for_an_id
 from rehear.importers.text_files import yaml_of
 from rehear_projections.results import Memory
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.events import Statement, Turn
 from rehear_streams.fields import Frozen, Moment, Name, Text
-from rehear_streams.language.secrets import redacted
+from rehear_streams.language.secret_labels import names_a_secret
+from rehear_streams.language.secrets import MARKER, redacted
 from rehear_streams.policy.redact import Redact
 
 
@@ -95,7 +96,8 @@ class _Editor:
 
     def add(self, entry: _Entry, place: str) -> None:
         text = entry.text.strip()
-        turn_id = derived_id(self._space, self._file.revision, entry.key, text)
+        words = MARKER if entry.key and names_a_secret(entry.key) else for_an_id(text)
+        turn_id = derived_id(self._space, self._file.revision, entry.key, words)
         turn = Turn(space=self._space, text=text, id=f"edit:{turn_id}", source="import:yaml")
         statement = Statement(key=entry.key, pinned=entry.pinned, expires=entry.expires)
         self._loader.take(Entry(place, Stated(turn, statement)))

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from rehear.exporters.markdown import BEGIN, END
 from rehear.importers import sources
 from rehear.importers.entries import Entry, Stated
-from rehear.importers.pieces import Skipped, derived_id, split
+from rehear.importers.pieces import Skipped, derived_id, for_an_id, split
 from rehear.importers.text_files import text_of
 from rehear_streams.events import Statement
 
@@ -36,7 +36,7 @@ def read(file: IO[bytes], space: str, name: str) -> Iterator[Entry]:
             yield Entry(f"line {line}", found)
             continue
         # Neither the line nor the file's name is in the id: both change while the words stay.
-        turn_id = f"instructions:{derived_id(space, ' '.join(found.split()))}"
+        turn_id = f"instructions:{derived_id(space, ' '.join(for_an_id(found).split()))}"
         for turn in split({"space": space, "id": turn_id, "text": found, "source": source}):
             yield Entry(f"line {line}", Stated(turn, Statement()))
 

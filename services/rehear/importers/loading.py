@@ -1,7 +1,7 @@
 """Recording what a reader gives, in batches, so that memory stays bounded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -122,11 +122,3 @@ class Loader:
 def _versioned(turn_id: str) -> tuple[str, int]:
     name, _, version = turn_id.rpartition("@")
     return (name, int(version)) if name and version.isdecimal() else (turn_id, 0)
-
-
-def load(memory: Rehear, entries: Iterable[Entry], on_entry: Callable[[Entry], None]) -> Summary:
-    loader = Loader(memory, on_entry)
-    for entry in entries:
-        loader.take(entry)
-    loader.flush()
-    return loader.tally.summary()

@@ -6,7 +6,7 @@ from typing import Any
 
 from rehear.importers import blocks, sources
 from rehear.importers.entries import Content, Entry, Record, an_object, caught, entries
-from rehear.importers.pieces import Piece, Skipped, as_turns, derived_id
+from rehear.importers.pieces import Piece, Skipped, as_turns, derived_id, for_an_id
 from rehear.importers.sources import Calls
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.events import Turn
@@ -96,16 +96,13 @@ class Conversation:
                 turn_id = self._id(item, piece)
                 named = item.get("name") or fields.get("speaker")
                 speaker = named if piece.role == "user" else None
-                own = {
-                    "session": self.session,
-                    "speaker": (piece.role == "user" and speaker) or None,
-                }
+                own = {"session": self.session, "speaker": speaker or None}
                 yield from as_turns([piece._replace(part="")], self._space, turn_id, **fields | own)
 
     def _id(self, item: dict[str, Any], piece: Piece) -> str:
         # A reply's id is lost when a caller keeps only its text, as most do.
         own = item.get("id") if self._verbatim or piece.role != "assistant" else None
-        words = (own, piece.part) if own else (piece.role, piece.text)
+        words = (own, piece.part) if own else (piece.role, for_an_id(piece.text))
         self.session = self.session or f"messages:{derived_id(self._space, *words)}"
         key = derived_id(self._space, self.session, *words)
         self._heard[key] += 1

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from rehear_streams.events import Turn
 from rehear_streams.fields import MAX_TEXT_BYTES, Role
+from rehear_streams.language.secrets import redacted
+from rehear_streams.policy.redact import Redact
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _BREAKS = (b"\n\n", b"\n", b". ", b" ")
@@ -61,6 +63,11 @@ def as_turns(
 def derived_id(*place: object) -> str:
     """For what has no id of its own. `place` has where its words stand, not only the words."""
     return hashlib.blake2b(json.dumps(place, default=str).encode(), digest_size=10).hexdigest()
+
+
+def for_an_id(text: str) -> str:
+    """A digest of the raw words, beside the redacted turn, would let a short secret be guessed."""
+    return redacted(text, Redact())
 
 
 def well_formed(text: str) -> str:

@@ -2,17 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import IO
 
-from rehear.importers import json_records
 from rehear.importers.entries import Entry, Record, entries
-from rehear.importers.pieces import derived_id, split, well_formed
+from rehear.importers.pieces import derived_id, for_an_id, split, well_formed
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.events import Turn
-
-
-def read_turns(file: IO[bytes], space: str | None) -> Iterator[Entry]:
-    return read(json_records.records(file), space)
 
 
 def recognises(value: object) -> bool:
@@ -40,5 +34,5 @@ def _turns(fields: object, space: str | None, number: int) -> Iterator[Turn]:
     turn = Turn.parse({**fields, "text": "."})
     when = turn.at and turn.at.timestamp()
     place = (number, turn.space, turn.session, turn.role, turn.speaker, when)
-    turn_id = turn.id or f"t_{derived_id(*place, text)}"
+    turn_id = turn.id or f"t_{derived_id(*place, for_an_id(text))}"
     yield from split({**fields, "id": turn_id, "text": well_formed(text)})

@@ -92,6 +92,7 @@ def test_a_prompt_typed_while_the_agent_works_is_the_users():
         ({"type": "attachment", "attachment": {"type": "hook_success"}}, Skipped.INJECTED),
         (line("Overloaded", "assistant", isApiErrorMessage=True), Skipped.BOOKKEEPING),
         ({"type": "file-history-snapshot"}, Skipped.BOOKKEEPING),
+        ({"type": "api-request-blob", "message": {"content": "Hi."}}, Skipped.BOOKKEEPING),
         (line([{"type": "thinking", "thinking": "Hm."}], "assistant"), Skipped.REASONING),
         (line([{"type": "image", "source": {"data": "AAAA"}}]), Skipped.NO_TEXT),
     ],

@@ -1,5 +1,6 @@
 """`rehear demo`: a short story, told through the real pipeline."""
 
+import json
 import tempfile
 from importlib.resources import files
 
@@ -9,9 +10,6 @@ from rehear.cli import output
 from rehear.cli.command import main, model
 from rehear.cli.verbs.replaying import differences
 from rehear.client import Rehear
-from rehear.importers.entries import Entry
-from rehear.importers.loading import load
-from rehear.importers.turn_lines import read_turns
 from rehear_streams.events import Turn
 from rehear_streams.policy import Policy
 
@@ -42,13 +40,11 @@ def demo(data: str | None, model: str | None) -> None:
 
 def _tell(memory: Rehear) -> None:
     _heading("Three sessions are recorded")
-
-    def narrate(entry: Entry) -> None:
-        if isinstance(turn := entry.content, Turn) and turn.at:
-            click.echo(f"{turn.at.date()} {turn.source or turn.role}: {turn.text}")
-
-    with files("rehear").joinpath("story.jsonl").open("rb") as story:
-        load(memory, read_turns(story, _SPACE), narrate)
+    story = files("rehear").joinpath("story.jsonl").read_text(encoding="utf-8").splitlines()
+    turns = [Turn.parse({"space": _SPACE, **json.loads(line)}) for line in story]
+    for turn in turns:
+        click.echo(f"{turn.at:%Y-%m-%d} {turn.source or turn.role}: {turn.text}")
+    memory.record_many(turns)
 
 
 def _ask(memory: Rehear) -> None:
