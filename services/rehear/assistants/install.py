@@ -16,12 +16,16 @@ _NAME = "rehear"
 _SERVER = [*python("rehear")[1:], "mcp"]
 _SPARE_SECONDS = 2
 """The hook keeps its own time limit. Claude Code's is for a Python that is slow to start."""
+_CODEX_FIELDS = {"startup_timeout_sec": 30}
+"""Its default of 10 is too short for a busy machine."""
+_IN_THE_BACKGROUND = {"Stop": {"async": True}}
+"""It injects nothing, so the user need not wait for it after each reply."""
 
 
 class Assistant(NamedTuple):
     servers_file: Path
     servers_key: str
-    server_fields: Mapping[str, str]
+    server_fields: Mapping[str, object]
     project: str
     """How the server learns of the project: it is started in it, or a variable names it."""
     hooks_file: Path | None = None
@@ -35,7 +39,7 @@ class Assistant(NamedTuple):
             return cls((moved or home) / ".claude.json", "mcpServers", stdio, ".", hooks)
         if name == "codex":
             folder = _folder_in("CODEX_HOME") or home / ".codex"
-            return cls(folder / "config.toml", "mcp_servers", {}, ".")
+            return cls(folder / "config.toml", "mcp_servers", _CODEX_FIELDS, ".")
         return cls(home / ".cursor" / "mcp.json", "mcpServers", stdio, "${workspaceFolder}")
 
     def trust(self) -> str | None:
@@ -111,7 +115,7 @@ def _set_hooks(command: str | None, settings: Table) -> None:
         elif command:
             timeout = math.ceil(seconds) + _SPARE_SECONDS
             added = {"type": "command", "command": command, "timeout": timeout}
-            hooks[event] = [*groups, {"hooks": [added]}]
+            hooks[event] = [*groups, {"hooks": [added | _IN_THE_BACKGROUND.get(event, {})]}]
         for group, entry in ours:
             group["hooks"].remove(entry)
             if not group["hooks"]:

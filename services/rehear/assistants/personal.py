@@ -47,7 +47,7 @@ class Personal:
     def memories(self, asking_space: str) -> list[Memory]:
         """Pins first, then the newest. The asking space's own are left to its brief."""
         # Of the same words said in two projects the later decide, so one `forget` is enough.
-        latest = {(m.key, *words(m.text)): m for m in sorted(self._said(), key=_first_said)}
+        latest = {(m.key, *words(m.text)): m for m in sorted(self.refresh(), key=_first_said)}
         now = datetime.now(UTC)
         active = [
             memory
@@ -70,7 +70,8 @@ class Personal:
         asked = set(terms(query))
         return [m for m in memories if m.id in found or not asked.isdisjoint(terms(m.text))]
 
-    def _said(self) -> list[Memory]:
+    def refresh(self) -> list[Memory]:
+        """Read the spaces that have changed, and give all that may follow the user."""
         read = {}
         for space, version in self._versions().items():
             if (known := self._read.get(space)) and known[0] == version:

@@ -101,15 +101,17 @@ def serve(setup: Setup, build: str, lock: int, listening: int) -> None:
     with (
         closing(embedded(settings)) as engine,
         closing(SqliteLog(Folder(settings.data).log)) as log,
-        Keeper(engine),
-        # These two close first, so that a successor can start while the rest winds down.
-        os.fdopen(lock, "a"),
-        socket.socket(fileno=listening) as listener,
     ):
         run = partial(engine.run, timeout=_WAIT_SECONDS)
-        _Service(listener, Briefer(run, Personal(run, partial(versions_in, log))), build).run(
-            idle_seconds
-        )
+        personal = Personal(run, partial(versions_in, log))
+        with (
+            # Reading a changed space takes time in step with its size, which no prompt should pay.
+            Keeper(engine, then=personal.refresh),
+            # These two close first, so that a successor can start while the rest winds down.
+            os.fdopen(lock, "a"),
+            socket.socket(fileno=listening) as listener,
+        ):
+            _Service(listener, Briefer(run, personal), build).run(idle_seconds)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The service's background thread: it warms the engine, then processes turns as they come."""
 
 import threading
+from collections.abc import Callable
 
 from rehear import calls
 from rehear.engine import Engine
@@ -17,8 +18,9 @@ _NEARLY_PROJECTED = 1000
 
 
 class Keeper:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, then: Callable[[], object] = lambda: None) -> None:
+        """`then` is more work to do whenever the turns are processed."""
+        self._engine, self._then = engine, then
         self._warm = self._built = False
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="rehear-keeper", daemon=True)
@@ -48,6 +50,7 @@ class Keeper:
         while not self._stopping.wait(pause):
             try:
                 self._step()
+                self._then()
                 pause = _REST_SECONDS
             except BehindError:
                 pause = _BREATH_SECONDS

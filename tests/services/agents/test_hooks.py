@@ -76,61 +76,56 @@ def hooks(rehear, home, folder):
         os.kill(pid, signal.SIGKILL)
 
 
-def test_what_was_said_comes_back_in_its_project_and_preferences_in_all(hooks, memory, tmp_path):
-    shop, blog = tmp_path / "shop", tmp_path / "blog"
-    first, second = Transcript(tmp_path), Transcript(tmp_path)
-    first.add("user", "We use Vitest for our tests. I prefer short answers.")
-    first.add("assistant", "Understood.")
-    assert hooks.fire("Stop", shop, first) == {}
-    eventually(lambda: len(memory.memories(f"project:{shop}")) == 2)
-
-    prompt = "Which tests do we use, and are they flaky?"
-    second.add("user", prompt)
-    answering = hooks.context("UserPromptSubmit", shop, second, prompt=prompt)
-    compacted = hooks.context("SessionStart", shop, second, source="compact")
-    elsewhere = hooks.context("SessionStart", shop, env={"CLAUDE_PROJECT_DIR": str(blog)})
-
-    assert "Vitest" in answering
-    assert "Vitest" in compacted
-    assert "flaky" not in answering + compacted
-    assert "short answers" in elsewhere
-    assert "Vitest" not in elsewhere
-
-    hooks.fire("SessionEnd", shop, second)
-    eventually(lambda: memory.status().turns == 3)
-
-
-def test_one_private_service_starts_is_replaced_when_stale_and_leaves_when_idle(
-    hooks, memory, tmp_path
-):
-    memory.remember("personal", "I am left-handed.")
-    hooks.folder.mkdir(parents=True, mode=0o777)
+@pytest.fixture
+def service_starts(tmp_path, monkeypatch):
+    """Hooks now run a copy of the code, and each service that they start notes its id here."""
     started = tmp_path / "started"
     (tmp_path / "sitecustomize.py").write_text(
         "import os, sys\n"
         "if 'rehear.assistants.service' in sys.orig_argv:\n"
         f"    print(os.getpid(), file=open({str(started)!r}, 'a'), flush=True)\n"
     )
-    installed = shutil.copytree(Path(hook.__file__).parents[1], tmp_path / "rehear")
-    counting = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+    shutil.copytree(Path(hook.__file__).parents[1], tmp_path / "rehear")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(tmp_path), *sys.path]))
+    return lambda: [int(pid) for pid in started.read_text().split()]
 
-    with ThreadPoolExecutor(4) as threads:
-        told = threads.map(lambda _: hooks.context("SessionStart", "/a", env=counting), range(4))
-        assert all("left-handed" in text for text in told)
-    first = hooks.service()
-    assert started.read_text().split() == [str(first)]
+
+def test_one_private_service_briefs_every_session_until_it_is_outdated_or_idle(
+    hooks, memory, tmp_path, service_starts
+):
+    """One story, because each start of the service costs seconds."""
+    shop, blog = tmp_path / "shop", tmp_path / "blog"
+    first, second = Transcript(tmp_path), Transcript(tmp_path)
+    hooks.folder.mkdir(parents=True, mode=0o777)
+    (hooks.folder / "service.sock").write_text("left by one that was killed")
+    first.add("user", "We use Vitest for our tests. I prefer short answers.")
+    first.add("assistant", "Understood.")
+    assert hooks.fire("Stop", shop, first) == {}
+    eventually(lambda: len(memory.memories(f"project:{shop}")) == 2)
+
+    with ThreadPoolExecutor(3) as threads:
+        told = threads.map(lambda _: hooks.context("SessionStart", shop), range(3))
+        assert all("Vitest" in text for text in told)
+    assert service_starts() == [hooks.service()]
     assert hooks.folder.stat().st_mode & 0o777 == 0o700
     assert (hooks.folder / "service.sock").stat().st_mode & 0o777 == 0o600
 
-    (installed / "added_by_an_upgrade.py").touch()
-    assert "left-handed" in hooks.context("SessionStart", "/a", env=counting)
-    second = hooks.service()
-    assert second not in (first, None)
+    prompt = "Which tests do we use, and are they flaky?"
+    second.add("user", prompt)
+    answering = hooks.context("UserPromptSubmit", shop, second, prompt=prompt)
+    compacted = hooks.context("SessionStart", shop, second, source="compact")
+    assert "Vitest" in answering
+    assert "Vitest" in compacted
+    assert "flaky" not in answering + compacted
+    hooks.fire("SessionEnd", shop, second)
+    eventually(lambda: memory.status().turns == 3)
 
-    os.kill(second, signal.SIGKILL)
-    eventually(lambda: hooks.service() is None)
-    brief = hooks.context("SessionStart", "/a", env={"REHEAR_IDLE_SECONDS": "0.1"})
-    assert "left-handed" in brief
+    (tmp_path / "rehear" / "added_by_an_upgrade.py").touch()
+    variables = {"CLAUDE_PROJECT_DIR": str(blog), "REHEAR_IDLE_SECONDS": "0.1"}
+    elsewhere = hooks.context("SessionStart", shop, env=variables)
+    assert "short answers" in elsewhere
+    assert "Vitest" not in elsewhere
+    assert len(service_starts()) > 1
     eventually(lambda: hooks.service() is None)
 
 

@@ -93,6 +93,8 @@ def test_hooks_join_the_users_own_and_follow_a_new_data_folder(rehear, home):
     assert set(hooks) == {"SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"}
     own, ours = (group["hooks"][0]["command"] for group in hooks["Stop"])
     assert own == "say fertig ✓"
+    # A prompt must wait for a hook that injects.
+    assert [event for event in hooks if hooks[event][-1]["hooks"][0].get("async")] == ["Stop"]
     assert shlex.split(ours)[-2:] == ["--data", rehear.folder]
 
 
