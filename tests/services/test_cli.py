@@ -1,5 +1,10 @@
+import re
 import subprocess
 import sys
+
+from click.testing import CliRunner
+
+from rehear.cli.main import main
 
 HEAVY = {"lancedb", "duckdb", "pyarrow", "onnxruntime", "tokenizers", "huggingface_hub"}
 HEAVY |= {"faust", "aiokafka", "fastapi", "uvicorn"}
@@ -70,3 +75,17 @@ def test_stored_text_stays_text_in_a_terminal(rehear):
     for printed in (rehear("memories", "-s", "a").stdout, rehear("fact", "k", "-s", "a").stdout):
         assert "[red]bees[/red]" in printed
         assert "\x1b" not in printed
+
+
+def test_help_lists_every_verb_once():
+    listed = re.findall(r"(?m)^  ([a-z][a-z-]*)  ", CliRunner().invoke(main, ["--help"]).stdout)
+
+    assert sorted(listed) == sorted(main.commands)
+
+
+def test_what_silently_did_nothing_is_said(rehear, tmp_path):
+    assert rehear("record", "I keep bees.", "-s", "a", "--id", "t1").stderr == ""
+
+    assert "Not kept" in rehear("record", "I keep ants.", "-s", "a", "--id", "t1").stderr
+    assert "no space of that name" in rehear("erase", "--everything", "-s", "b").stderr
+    assert "name a backup .jsonl" in rehear("export", tmp_path / "backup.json", "-s", "a").stderr

@@ -13,7 +13,28 @@ from rehear_streams.errors import RehearError
 Verb = Callable[..., Any]
 
 
+_SECTIONS = {
+    "Start": ("demo", "install", "import", "export"),
+    "Write": ("record", "remember", "sync"),
+    "Read": ("brief", "search", "memories", "fact", "status"),
+    "Curate": ("correct", "forget", "pin", "unpin", "review", "approve", "reject"),
+    "Audit": ("why", "served", "sql", "export-parquet"),
+    "Replay": ("replay", "diff", "eval", "promote", "rollback", "generations", "drop"),
+    "Take back": ("retract", "erase", "verify"),
+    "Serve": ("serve", "keys", "mcp"),
+    "Kafka": ("worker", "migrate", "dead-letters", "retire"),
+}
+
+
 class _Group(click.Group):
+    def format_commands(self, _ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
+                )
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -36,7 +57,9 @@ data = click.option("--data", metavar="DIR", help="The data folder.  [env: REHEA
 model = click.option(
     "--model", metavar="NAME|DIR", help="The embedding model.  [env: REHEAR_MODEL]"
 )
-policy = click.option("--policy", metavar="FILE", help="A TOML policy.  [env: REHEAR_POLICY]")
+policy = click.option(
+    "--policy", metavar="FILE", help="A new memory's TOML policy.  [env: REHEAR_POLICY]"
+)
 service = options(
     click.option("--url", help="A service to use in place of a folder.  [env: REHEAR_URL]"),
     click.option("--api-key", metavar="KEY", help="For the service.  [env: REHEAR_API_KEY]"),
@@ -53,6 +76,14 @@ in_time = options(
 )
 
 
+def location(data: str | None, url: str | None) -> str | None:
+    if data and url:
+        raise click.UsageError("give --data or --url, not both")
+    if url and "://" not in url:
+        raise click.BadParameter("must start with http:// or https://", param_hint="--url")
+    return url or data
+
+
 def verb(
     name: str,
     words: Callable[[Any], str],
@@ -62,23 +93,17 @@ def verb(
 ) -> Callable[[Verb], click.Command]:
     """Add a verb that is handed an open Rehear. Its result is printed as `words`, or as JSON.
 
-    With `takes_policy`, `--policy` goes to the verb and not to the opening.
+    With `takes_policy`, the verb has a `--policy` of its own, which does not go to the opening.
     """
-
-    shared = options(as_json, policy, model, service, data)
+    opening = ("api_key", "model") if takes_policy else ("api_key", "model", "policy")
+    shared = options(as_json, *([] if takes_policy else [policy]), model, service, data)
 
     def add(function: Verb) -> click.Command:
         @functools.wraps(function)
         def run(as_json: bool, **arguments: Any) -> None:
-            folder, url = arguments.pop("data"), arguments.pop("url")
-            if folder and url:
-                raise click.UsageError("give --data or --url, not both")
-            if url and "://" not in url:
-                raise click.BadParameter("must start with http:// or https://", param_hint="--url")
-            given = {name: arguments.pop(name) for name in ("api_key", "model", "policy")}
-            if takes_policy:
-                arguments["policy"] = given.pop("policy")
-            with Rehear(url or folder, **given) as memory:
+            where = location(arguments.pop("data"), arguments.pop("url"))
+            given = {name: arguments.pop(name) for name in opening}
+            with Rehear(where, **given) as memory:
                 result = function(memory, **arguments)
             show(result, words, as_json=as_json)
             if failed(result):

@@ -76,7 +76,7 @@ def memories(found: Iterable[Memory]) -> str:
         {
             "id": memory.id,
             "since": memory.valid_from.date(),
-            "status": memory.status,
+            "status": f"{memory.status}, pinned" if memory.pinned else memory.status,
             "kind": memory.kind,
             "text": f"{memory.key}: {memory.text}" if memory.key else memory.text,
         }
@@ -110,10 +110,12 @@ def why(chain: Why) -> str:
     for step in chain.steps:
         who = _cell(step.speaker or step.role)
         source = f" ({_cell(step.source)})" if step.source else ""
-        said = f"{who}{source}, in turn {_cell(step.turn_id)}"
+        said = (
+            who + source + (f", in turn {_cell(step.turn_id)}" if step.turn_id else ", by command")
+        )
         said += f': "{_cell(step.quote)}"' if step.quote else ""
         lines += [
-            f"  {step.at.date()} {said if step.turn_id else 'a command'}",
+            f"  {step.at.date()} {said}",
             f"    {step.outcome}: {step.reason} [{step.extractor}, {step.policy}]",
         ]
     lines += [f"  replaced {replaced}" for replaced in chain.replaced]

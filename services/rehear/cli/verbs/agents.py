@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from rehear import calls
-from rehear.cli.command import data, main, model, options, policy, service
+from rehear.cli.command import data, location, main, model, options, policy, service
 from rehear.cli.output import printable
 from rehear.settings import Settings, place
 from rehear_streams.errors import RehearError
@@ -102,11 +102,7 @@ def _apply(edits: "list[Edit]", yes: bool) -> bool:
 
 
 def _settings(data: str | None, url: str | None, **flags: str | None) -> Settings:
-    if data and url:
-        raise click.UsageError("give --data or --url, not both")
-    if url and "://" not in url:
-        raise click.BadParameter("must start with http:// or https://", param_hint="--url")
-    settings = Settings.load(**place(url or data), **flags)
+    settings = Settings.load(**place(location(data, url)), **flags)
     if settings.url and (flags["model"] or flags["policy"]):
         raise click.UsageError("a service has its own --model and --policy; leave them out")
     return settings

@@ -50,7 +50,7 @@ def _summary(summary: "Summary") -> str:
 def import_(
     memory: Rehear, path: Path, space: str | None, format_: str | None, no_wait: bool
 ) -> "Summary":
-    """Bring in chat exports, transcripts, other tools' memories, or Rehear's own exports.
+    """Bring in chat exports, transcripts, other memories or a backup.
 
     PATH is a file, a zip or a folder; - reads standard input. Importing again adds nothing, and
     what is good is kept even when some of it is refused.

@@ -32,7 +32,7 @@ def brief(memory: Rehear, **question: Any) -> Brief:
 @verb("search", output.items)
 @click.argument("query")
 @space
-@click.option("--limit", default=10, show_default=True)
+@click.option("--limit", default=10, show_default=True, help="The most results.")
 @click.option("--explain", is_flag=True, help="Say what made up each score.")
 @speaker
 @in_time

@@ -71,6 +71,7 @@ def _verdicts(evaluation: Evaluation) -> str:
 
 
 @verb("replay", _proposal, takes_policy=True)
+@click.option("--policy", metavar="FILE", help="A TOML policy.  [default: the live one's]")
 @click.option("--new-model", metavar="NAME|DIR", help="Embed everything again with this model.")
 def replay(memory: Rehear, policy: str | None, new_model: str | None) -> Replay:
     """Hear history again under --policy, and show what would change."""

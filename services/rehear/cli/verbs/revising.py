@@ -10,7 +10,11 @@ from rehear.cli.command import options, space, verb
 from rehear.client import Rehear
 from rehear.reports import Erasure, Retraction
 
-turns = options(space, click.option("--turn-id"), click.option("--session"))
+turns = options(
+    space,
+    click.option("--turn-id", help="One turn."),
+    click.option("--session", help="Every turn of a conversation."),
+)
 
 
 def _retraction(done: Retraction) -> str:
@@ -41,6 +45,8 @@ def retract(memory: Rehear, **which: Any) -> Retraction:
 @click.option("--yes", "-y", is_flag=True, help="At a terminal, do not ask first.")
 def erase(memory: Rehear, yes: bool, **which: Any) -> Erasure:
     """Destroy turns in every store, for good, and print a receipt."""
+    if which["everything"] and which["space"] not in memory.status().spaces:
+        click.echo("This memory has no space of that name; check its spelling.", err=True)
     if sys.stdin.isatty() and not yes:
         click.confirm("This cannot be undone. Erase?", abort=True, err=True)
     return memory.erase(**which)

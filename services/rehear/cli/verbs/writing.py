@@ -40,16 +40,19 @@ turn_fields = options(
     click.option("--speaker", help="Who said it."),
     click.option("--at", metavar="TIME", help="When it was said.  [default: now]"),
     click.option("--source", help="Where the text came from, such as web:docs.example.com."),
-    click.option("--off-record", is_flag=True, help="Acknowledge it and keep nothing."),
-    click.option("--metadata", metavar="JSON", callback=_json),
+    click.option("--metadata", metavar="JSON", callback=_json, help="An object, kept for SQL."),
 )
 
 
 @verb("record", lambda receipt: receipt.ids[0])
 @turn_fields
+@click.option("--off-record", is_flag=True, help="Acknowledge it and keep nothing.")
 def record(memory: Rehear, **turn: Any) -> Receipt:
     """Keep one turn. A TEXT of - reads standard input."""
-    return memory.record(**turn)
+    receipt = memory.record(**turn)
+    if receipt.conflicts:
+        click.echo("Not kept: this id already names other text, which stands.", err=True)
+    return receipt
 
 
 @verb("remember", lambda memory: output.memories([memory]))
@@ -63,7 +66,7 @@ def remember(memory: Rehear, **statement: Any) -> Memory:
 
 
 @verb("sync", lambda _: "Up to date.")
-@click.option("--timeout", type=float, metavar="SECONDS")
+@click.option("--timeout", type=float, metavar="SECONDS", help="[default: as long as it takes]")
 def sync(memory: Rehear, timeout: float | None) -> None:
     """Process all that is recorded."""
     memory.sync(timeout)
