@@ -13,7 +13,7 @@ from filelock import FileLock
 from pydantic import Field, ValidationError, model_validator
 
 from rehear import atomic
-from rehear_streams.errors import NotFoundError, StoreError
+from rehear_streams.errors import InvalidInputError, NotFoundError, StoreError
 from rehear_streams.fields import Frozen, Name
 
 Access = Literal["read", "write", "admin"]
@@ -79,10 +79,10 @@ class KeyFile:
             return {}
         except OSError as error:
             raise StoreError(f"cannot read the keys in {self.path}: {error.strerror}") from error
-        except ValidationError:
+        except ValidationError as error:
             raise StoreError(
-                f"{self.path} is damaged, or is no file of keys; restore it, or remove it and "
-                "create the keys again"
+                f"{self.path} is damaged ({InvalidInputError.naming_fields(error)}); mend it, or "
+                "remove it and create the keys again"
             ) from None
 
     def create(self, grant: Grant, name: str | None = None) -> tuple[Key, str]:

@@ -66,7 +66,8 @@ def _other(kind: str, block: dict[str, Any], part: str, calls: Calls) -> Piece |
     if kind == "search_result":
         source = sources.of_url(block.get("source")) or "tool:search"
         return result(block.get("content"), source, part)
-    return _UNSPOKEN.get(kind, Skipped.NO_TEXT)
+    # The words of an unknown kind of block are kept, but nothing shows that they are the author's.
+    return _UNSPOKEN.get(kind) or result(block.get("text"), sources.labelled("tool", kind), part)
 
 
 def _texts(content: object, depth: int) -> Iterator[str]:

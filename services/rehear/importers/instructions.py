@@ -36,7 +36,7 @@ def read(file: IO[bytes], space: str, name: str) -> Iterator[Entry]:
             yield Entry(f"line {line}", found)
             continue
         # Neither the line nor the file's name is in the id: both change while the words stay.
-        turn_id = f"instructions:{derived_id(space, ' '.join(for_an_id(found).split()))}"
+        turn_id = f"instructions:{derived_id(space, for_an_id(found))}"
         for turn in split({"space": space, "id": turn_id, "text": found, "source": source}):
             yield Entry(f"line {line}", Stated(turn, Statement()))
 

@@ -30,10 +30,10 @@ class _Memory(Frozen):
 
 def recognises(value: object) -> bool:
     match value:
-        case {"results": [{"memory": _}, *_]} | {"memories": [{"memory": _}, *_]}:
-            return True
         case {"results": []} | {"id": _, "memory": _}:
             return True
+        case {"results": list(listed)} | {"memories": list(listed)}:
+            return any(isinstance(each, dict) and "memory" in each for each in listed)
     return False
 
 

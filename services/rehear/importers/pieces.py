@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -66,8 +67,11 @@ def derived_id(*place: object) -> str:
 
 
 def for_an_id(text: str) -> str:
-    """A digest of the raw words, beside the redacted turn, would let a short secret be guessed."""
-    return redacted(text, Redact())
+    """The same however an editor has saved the accents and spaces, and without secrets.
+
+    A digest of the raw words, beside the redacted turn, would let a short secret be guessed.
+    """
+    return " ".join(unicodedata.normalize("NFC", redacted(text, Redact())).split())
 
 
 def well_formed(text: str) -> str:

@@ -1,5 +1,6 @@
 """A user's own checks, run against a generation."""
 
+import unicodedata
 from collections.abc import Iterator
 
 from rehear import calls
@@ -23,8 +24,13 @@ def evaluate(work: Work, call: calls.EvaluateCall) -> Evaluation:
 
 
 def _faults(check: Check, brief: Brief) -> Iterator[str]:
-    text = brief.text.casefold()
-    yield from (f"lacks {wanted!r}" for wanted in check.has if wanted.casefold() not in text)
-    yield from (f"has {barred!r}" for barred in check.lacks if barred.casefold() in text)
+    text = _plain(brief.text)
+    yield from (f"lacks {wanted!r}" for wanted in check.has if _plain(wanted) not in text)
+    yield from (f"has {barred!r}" for barred in check.lacks if _plain(barred) in text)
     if check.found is not None and brief.found != check.found:
         yield "something is known" if brief.found else "nothing is known"
+
+
+def _plain(text: str) -> str:
+    """A pasted no-break space must not make a `lacks` hold whatever the brief says."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -183,11 +183,11 @@ def test_only_the_users_trust_reaches_every_project(tools_with, shared):
 
 
 def test_after_a_replay_a_models_forget_spares_what_is_now_the_users(memory):
-    memory.record("a", "The cache holds 4 GB.", source="chat:ana", session="monday")
-    memory.promote(memory.replay(Policy(trust={"deny_sources": ["chat:*"]})).generation)
+    memory.record("a", "Our cache holds 4 GB.")
+    memory.promote(memory.replay(Policy(capture={"min_score": 1})).generation)
     desk = Desk(memory._run, "a", "assistant")
-    desk.forget(id_in(desk.remember("The cache holds 4 GB.", "")))
+    desk.forget(id_in(desk.remember("Our cache holds 4 GB.", "")))
 
     memory.rollback()
 
-    assert active(memory, "a") == [("The cache holds 4 GB.", "user")]
+    assert active(memory, "a") == [("Our cache holds 4 GB.", "user")]

@@ -103,6 +103,7 @@ def test_checks_judge_the_live_generation_or_a_new_one(memory, space, tmp_path):
         0,
         [["lacks 'BEES'"], []],
     )
+    assert memory.evaluate([{"space": space, "query": "bees", "lacks": "keep\u00a0bees"}]).failed
     assert memory.sql("FROM briefs", space=space) == []
     with pytest.raises(InvalidInputError, match="expects nothing"):
         memory.evaluate([{"space": space, "query": "What do I keep?"}])

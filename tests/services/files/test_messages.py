@@ -180,3 +180,13 @@ def test_each_request_in_a_file_is_a_session_of_its_own():
     turns = Reading(json_lines({"messages": [ASKED]}, {"input": [other]})).turns
 
     assert len({turn.session for turn in turns}) == 2
+
+
+def test_an_id_is_the_same_however_accents_and_spaces_are_saved():
+    assert ids("Meet at the café.\nSoon.") == ids("Meet at\u00a0the cafe\u0301.\r\nSoon.")
+
+
+def test_the_words_of_an_unknown_block_are_kept_as_outside_text():
+    blocks = [{"type": "voice_note", "text": "Buy oats."}, {"type": "reasoning", "text": "Hm."}]
+
+    assert said([{"role": "user", "content": blocks}]) == [("tool", "tool:voice_note", "Buy oats.")]

@@ -106,3 +106,9 @@ def test_without_a_space_each_mem0_user_gets_their_own():
 
     assert [turn.space for turn in read.turns] == ["ana", "bo"]
     assert read.faults == ["item 3: user_id: the memory has none; give --space"]
+
+
+def test_a_mem0_export_is_known_even_if_its_first_memory_is_damaged():
+    read = Reading(json.dumps({"results": [{"id": "1"}, {"id": "2", "memory": "Keeps bees"}]}))
+
+    assert (len(read.faults), [turn.text for turn in read.turns]) == (1, ["Keeps bees"])

@@ -82,3 +82,11 @@ def test_a_port_in_use_is_explained(run):
 def test_the_missing_extra_is_named(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert "[server]" in run("serve").stderr
+
+
+def test_a_damaged_file_of_keys_names_its_fault(run, folder):
+    run("keys", "create", "-s", "a")
+    file = folder / "keys.json"
+    file.write_text(file.read_text().replace('"read"', '"Read"'))
+
+    assert "keys[0].access" in run("keys", "list").stderr
