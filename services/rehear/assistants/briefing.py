@@ -24,20 +24,24 @@ class Briefer:
     def __init__(self, run: Run, personal: Personal) -> None:
         self._run, self._personal = run, personal
         self._told: LRUCache[str, set[str]] = LRUCache(_SESSIONS)
+        self._unopened: LRUCache[str, bool] = LRUCache(_SESSIONS)
         self._telling = threading.Lock()
 
     def context(self, space: str, session: str, prompt: str | None) -> tuple[str, set[str]]:
         """The text, and the personal memories that the session knows once it has it.
 
         Without a prompt the session is new or was compacted, and knows none. With one, it gets
-        those that bear on the prompt, and those that it has not had.
+        those that bear on the prompt, and those that it has not had. A session whose hook gave up
+        on its opening brief, as it may while the service starts, gets that with its next prompt.
         """
         prompt = prompt and well_formed(prompt)
-        for_project, for_user = _PROMPT_BUDGETS if prompt else _OPENING_BUDGETS
-        brief = self._run(calls.BriefCall(space=space, query=prompt, budget=for_project))
-        project = _without_echoes(brief, as_text(prompt or "", "user"))
         with self._telling:
             told = self._told.get(session, set()) if prompt else set()
+            opens = self._unopened[session] = not prompt or self._unopened.get(session, False)
+        briefs = [self._brief(space, None, _OPENING_BUDGETS[0])] if opens else []
+        briefs += [self._brief(space, prompt, _PROMPT_BUDGETS[0])] if prompt else []
+        project = "\n\n".join(filter(None, briefs))
+        for_user = (_OPENING_BUDGETS if opens else _PROMPT_BUDGETS)[1]
         known = [m for m in self._personal.memories(space) if wording(m) not in project]
         bearing = self._personal.bearing_on(prompt, known) if prompt else []
         user, given = section(bearing + [m for m in known if m.id not in told], for_user)
@@ -46,7 +50,11 @@ class Briefer:
 
     def has_told(self, session: str, memory_ids: set[str]) -> None:
         with self._telling:
-            self._told[session] = memory_ids
+            self._told[session], self._unopened[session] = memory_ids, False
+
+    def _brief(self, space: str, prompt: str | None, budget: int) -> str:
+        brief = self._run(calls.BriefCall(space=space, query=prompt, budget=budget))
+        return _without_echoes(brief, as_text(prompt or "", "user"))
 
 
 def _without_echoes(brief: Brief, prompt: str) -> str:

@@ -144,3 +144,15 @@ def test_a_prompt_that_is_sent_again_is_not_its_own_evidence(memory, context):
     assert "slow tax service" in context(SHOP, prompt)
     assert "since yesterday" not in context(SHOP, prompt)
     assert "slow tax" in context(SHOP, "Is it so that The checkout calls a slow tax service?")
+
+
+def test_an_opening_brief_that_came_too_late_comes_with_the_next_prompt(memory):
+    memory.remember(SHOP, "The till closes at six.", pin=True)
+    briefer = Briefer(memory._run, Personal(memory._run, dict))
+    briefer.context(SHOP, "s", None)
+
+    late, told = briefer.context(SHOP, "s", "Which zebra?")
+    briefer.has_told("s", told)
+
+    assert "Pinned:" in late
+    assert "Pinned:" not in briefer.context(SHOP, "s", "Which zebra?")[0]
