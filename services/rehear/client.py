@@ -1,6 +1,7 @@
 """The Python API."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -16,6 +17,7 @@ from rehear_streams.events import Statement, Turn
 from rehear_streams.policy import Policy
 
 When = datetime | str | None
+_HOST_AND_PORT = re.compile(r"[\w.-]+:\d{1,5}/?")
 
 
 class Rehear:
@@ -35,6 +37,8 @@ class Rehear:
         policy: Policy | str | os.PathLike[str] | None = None,
         timeout: float | None = None,
     ) -> None:
+        if isinstance(location, str) and _HOST_AND_PORT.fullmatch(location):
+            raise InvalidInputError("location: begin an address with http://, or a folder with ./")
         given, file = (policy, None) if isinstance(policy, Policy) else (None, policy)
         settings = Settings.load(
             **place(location),
@@ -338,7 +342,7 @@ class Rehear:
         generation: int | None = None,
     ) -> Evaluation:
         """Run checks, from a TOML file or as dicts, against the live generation or another."""
-        given = read_checks(Path(checks)) if isinstance(checks, str | os.PathLike) else list(checks)
+        given = read_checks(Path(checks)) if isinstance(checks, str | os.PathLike) else checks
         return self._run(calls.EvaluateCall(checks=given, generation=generation))
 
     def _run(self, call: calls.Call[calls.Result]) -> calls.Result:

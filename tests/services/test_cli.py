@@ -42,7 +42,7 @@ def test_each_verb_answers_in_words(rehear):
     assert "city: Oslo" in rehear("memories", "-s", "a").stdout
     assert 'in turn t1: "I keep bees."' in rehear("why", kept["id"], "-s", "a").stdout
     assert rehear("sql", "SELECT count(*) AS n FROM turns").stdout.split()[-1] == "2"
-    assert "turns      2" in rehear("status").stdout
+    assert "spaces     1\n  a\nturns      2" in rehear("status").stdout
 
 
 def test_json_carries_the_whole_result(rehear):
@@ -89,3 +89,12 @@ def test_what_silently_did_nothing_is_said(rehear, tmp_path):
     assert "Not kept" in rehear("record", "I keep ants.", "-s", "a", "--id", "t1").stderr
     assert "no space of that name" in rehear("erase", "--everything", "-s", "b").stderr
     assert "name a backup .jsonl" in rehear("export", tmp_path / "backup.json", "-s", "a").stderr
+
+
+def test_an_address_without_its_scheme_makes_no_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    result = CliRunner().invoke(main, ["status", "--data", "localhost:8377"])
+
+    assert "begin an address with http://" in result.stderr
+    assert not list(tmp_path.iterdir())

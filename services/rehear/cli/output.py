@@ -16,6 +16,7 @@ from rehear_projections.results import Item, Memory, Why
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 _WIDTH_WHEN_PIPED = 10_000
+_SPACES_NAMED = 20
 
 SHOWN: Any = object()
 """What a verb returns when it has printed its result itself."""
@@ -130,9 +131,12 @@ def status(report: Status) -> str:
     def counts(by_name: Mapping[str, int]) -> str:
         return ", ".join(f"{name} {count}" for name, count in by_name.items()) or "none"
 
+    names = sorted(report.spaces)
     return "\n".join(
         [
-            f"spaces     {len(report.spaces)}",
+            f"spaces     {len(names)}",
+            *(f"  {_cell(name)}" for name in names[:_SPACES_NAMED]),
+            *(["  and more; --json has them all"] if names[_SPACES_NAMED:] else []),
             f"turns      {report.turns}",
             f"pending    {report.pending}",
             f"conflicts  {report.conflicts}",

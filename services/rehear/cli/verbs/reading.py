@@ -68,5 +68,5 @@ def fact(memory: Rehear, **question: Any) -> Memory:
 
 @verb("status", output.status)
 def status(memory: Rehear) -> Status:
-    """Show counts, lag and failures."""
+    """Show the spaces, counts, lag and failures."""
     return memory.status()

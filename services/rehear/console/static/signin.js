@@ -28,7 +28,7 @@ export function signIn(revoked) {
       "p",
       {},
       "Make one with ",
-      el("code", {}, "rehear keys create"),
+      el("code", {}, "rehear keys create --all-spaces --access admin"),
       ". It is kept in this tab alone.",
     ),
     field("API key", input),
