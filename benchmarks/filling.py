@@ -59,7 +59,8 @@ def hear(turns: Sequence[Row]) -> list[Heard]:
         heard, position = [], START
         with closing(SqliteLog(Folder(Path(folder)).log)) as log:
             while batch := log.settled_in(_SPACE, FIRST_GENERATION, position, 1000):
-                for _, extracted, decided in batch:
+                for settled in batch:
+                    extracted, decided = settled.extracted, settled.decided
                     event, position = extracted.event.model_dump_json(), decided.position
                     passages = len(indexed(extracted, decided).entries)
                     heard.append(Heard(event, _unlinked(extracted), _unlinked(decided), passages))

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from rehear_projections.results import Difference, Replay
-from rehear_streams.derived import START, Decision
+from rehear_streams.derived import Decision
 from rehear_streams.logs.sqlite import SqliteLog
 from rehear_streams.memories import History, Memories, turn_ids
 
-_READ_AT_ONCE = 1000
 _EXCERPT = 200
 
 
@@ -19,8 +18,8 @@ class _Heard:
     memories: Memories = field(default_factory=Memories)
     of_turn: dict[str, tuple[Decision, ...]] = field(default_factory=dict)
     last_reason: dict[str, str] = field(default_factory=dict)
-    barred: dict[str, str] = field(default_factory=dict)
-    """The opening words of each turn whose source is denied."""
+    denied: dict[str, None] = field(default_factory=dict)
+    """The turns whose source is denied."""
 
     def reason_against(self, memory: History) -> str:
         origin, claim = memory.sayings[0]
@@ -68,12 +67,12 @@ def _differences(log: SqliteLog, space: str, live: int, other: int) -> Iterator[
             after=now and _standing(now),
             reason=reason,
         )
-    for turn_id, text in (old.barred | new.barred).items():
-        if (turn_id in old.barred) != (denied := turn_id in new.barred) and turn_id not in covered:
+    for turn_id in old.denied | new.denied:
+        if (turn_id in old.denied) != (denied := turn_id in new.denied) and turn_id not in covered:
             yield Difference(
                 space=space,
                 memory_id=None,
-                text=text,
+                text=log.first_settled(space, turn_id, live).extracted.event.text[:_EXCERPT],
                 turn_ids=[turn_id],
                 before="passage" if denied else None,
                 after=None if denied else "passage",
@@ -82,20 +81,15 @@ def _differences(log: SqliteLog, space: str, live: int, other: int) -> Iterator[
 
 
 def _hear(log: SqliteLog, space: str, generation: int, until: int) -> _Heard:
-    heard, position = _Heard(), START
-    while position < until and (
-        batch := log.settled_in(space, generation, position, _READ_AT_ONCE)
-    ):
-        for _, extracted, decided in batch:
-            if (position := decided.position) > until:
-                break
-            heard.of_turn.setdefault(decided.origin.id, decided.decisions)
-            if decided.denied:
-                heard.barred[decided.origin.id] = extracted.event.text[:_EXCERPT]
-            for decision in decided.decisions:
-                heard.memories.apply(decision, decided.origin)
-                touched = [decision.memory_id, *(change.memory_id for change in decision.changes)]
-                heard.last_reason |= dict.fromkeys(filter(None, touched), decision.reason)
+    heard = _Heard()
+    for decided in log.decisions(space, generation, until):
+        heard.of_turn.setdefault(decided.origin.id, decided.decisions)
+        if decided.denied:
+            heard.denied[decided.origin.id] = None
+        for decision in decided.decisions:
+            heard.memories.apply(decision, decided.origin)
+            touched = [decision.memory_id, *(change.memory_id for change in decision.changes)]
+            heard.last_reason |= dict.fromkeys(filter(None, touched), decision.reason)
     return heard
 
 

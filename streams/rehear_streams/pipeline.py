@@ -84,9 +84,15 @@ class Pipeline:
         self._extract_batch(spaces, failed).wait_if_empty(_LOOK_AGAIN_SECONDS)
 
     def decide(self, spaces: Sequence[str], failed: dict[str, RehearError]) -> None:
+        """One batch, from the first spaces that are behind.
+
+        A backlog is worked off a space at a time. Taking turns would hold every space in memory.
+        """
         records: list[Decided] = []
         advanced: list[Space] = []
         for name in spaces:
+            if len(records) >= BATCH:
+                break
             head = self._log.head("decisions", name, self._generation)
             if head >= self._log.head("candidates", name, self._generation):
                 continue

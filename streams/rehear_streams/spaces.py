@@ -30,9 +30,9 @@ class Spaces:
             name, self._generation, space.position, _FOLDED_AT_ONCE
         ):
             for settled in batch:
-                if settled.decided.epoch > epoch:
+                if (decided := settled.decided).epoch > epoch:
                     return self.take(name)
-                space.fold(settled.extracted, settled.decided)
+                space.fold(settled.extracted, decided)
         return space
 
     def keep(self, spaces: Iterable[Space]) -> None:

@@ -160,4 +160,5 @@ def test_served_briefs_are_kept(logs):
         for n in range(3)
     ]
     log.append_briefs(briefs)
-    assert [brief for _, brief in elsewhere().briefs(Checkpoint(), 10)] == briefs
+    kept = elsewhere().briefs(Checkpoint(), 10)
+    assert [BriefServed.model_validate_json(brief) for _, brief in kept] == briefs

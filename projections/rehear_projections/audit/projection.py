@@ -11,14 +11,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeVar
 
-import pyarrow as pa
 from duckdb import ConstantExpression
 from duckdb import DuckDBPyConnection as Connection
 
 from rehear_projections.audit import sandbox
 from rehear_projections.audit.connection import VIEWS, connect
 from rehear_projections.audit.questions import rows
-from rehear_projections.audit.rows import Rows, settled_rows
+from rehear_projections.audit.rows import add_briefs, add_settled
 from rehear_projections.damage import DamagedError, failure_as_damage, rebuilding
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.locks import Deadline, FairLock
@@ -139,25 +138,26 @@ class Audit:
         for stream in _STREAMS:
             end = self._log.last(stream, self._generation)
             checkpoint = self._checkpoint(db, stream)
-            while checkpoint.seq < end and (batch := self._next_batch(stream, checkpoint)):
-                checkpoint, tables = batch
+            while checkpoint.seq < end:
                 # Rows and checkpoint share a transaction, so a crash repeats or loses neither.
                 db.begin()
-                for table, added in tables.items():
-                    schema = db.table(f"store.{table}").limit(0).to_arrow_table().schema
-                    db.from_arrow(pa.Table.from_pylist(added, schema)).insert_into(f"store.{table}")
+                last, checkpoint = checkpoint, self._add_batch(db, stream, checkpoint)
                 _set_mark(db, stream, checkpoint)
                 db.commit()
+                if checkpoint == last:
+                    break  # A revision has dropped the rest.
                 if checkpoint.seq < end:
                     deadline.check()
         self._revise(db)
 
-    def _next_batch(self, stream: Projected, after: Checkpoint) -> tuple[Checkpoint, Rows] | None:
-        if stream == "briefs":
-            briefs = self._log.briefs(after, _BATCH)
-            return (briefs[-1][0], {"briefs": [dict(b) for _, b in briefs]}) if briefs else None
-        settled = self._log.settled(self._generation, after, _BATCH)
-        return (settled[-1].checkpoint, settled_rows(settled)) if settled else None
+    def _add_batch(self, db: Connection, stream: Projected, after: Checkpoint) -> Checkpoint:
+        if stream == "briefs" and (briefs := self._log.briefs(after, _BATCH)):
+            add_briefs(db, [body for _, body in briefs])
+            return briefs[-1][0]
+        if stream == "decisions" and (batch := self._log.settled(self._generation, after, _BATCH)):
+            add_settled(db, batch)
+            return batch[-1].checkpoint
+        return after
 
     def _revise(self, db: Connection) -> None:
         for revision in self._log.revisions.after(_mark(db, "revisions").seq):

@@ -1,47 +1,85 @@
-"""The log's records as rows of the audit tables."""
+"""The log's records as rows of the audit tables.
+
+DuckDB reads the stored JSON itself, which costs a tenth of parsing it in Python first.
+"""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
 
+import pyarrow as pa
+from duckdb import DuckDBPyConnection as Connection
+
+from rehear_streams.derived import QUOTE_MARK
 from rehear_streams.logs.sqlite import Settled
 
-Rows = dict[str, list[dict[str, Any]]]
+
+def _fields(**names_by_type: str) -> dict[str, object]:
+    return {name: type_ for type_, names in names_by_type.items() for name in names.split()}
 
 
-def settled_rows(batch: Iterable[Settled]) -> Rows:
-    """Rows by table. A row may have more fields than its table has columns."""
-    rows: Rows = defaultdict(list)
-    for checkpoint, extracted, decided in batch:
-        place = {"space": decided.space, "position": decided.position, "seq": checkpoint.seq}
-        event = extracted.event
-        rows["events"].append(
-            place
-            | dict(event.origin)
-            | {
-                "retracted": any(d.outcome == "retracted" for d in decided.decisions),
-                "repeat": extracted.repeat,
-                "text": event.text,
-                "type": event.type,
-                "metadata": json.dumps(getattr(event, "metadata", {}), ensure_ascii=False),
-                "extractor": extracted.extractor,
-                "embedder": extracted.embedder.name,
-                "policy": decided.policy,
-                "generation": decided.generation,
-            }
-        )
-        for number, decision in enumerate(decided.decisions):
-            row = place | dict(decision) | {"number": number}
-            if claim := decision.claim:
-                row |= dict(claim) | {
-                    "adopts": claim.adopts,
-                    "span_start": claim.start,
-                    "span_end": claim.end,
-                }
-            rows["decisions"].append(row)
-            rows["changes"] += (
-                place | dict(change) | {"number": number, "step": step, "by_memory": change.by}
-                for step, change in enumerate(decision.changes)
-            )
-    return rows
+# Times are read as text: a cast that fails is an error, where `from_json` would give NULL.
+_ORIGIN = _fields(TEXT="id session role speaker source at recorded_at")
+_EXTRACTED = _fields(TEXT="repeat extractor") | {
+    "embedder": _fields(TEXT="name"),
+    "event": _fields(TEXT="type text", JSON="metadata") | {"origin": _ORIGIN},
+}
+_CLAIM = _fields(
+    INTEGER="start end",
+    TEXT="text kind subject trust key expires",
+    DOUBLE="score importance",
+    BOOLEAN="stated pinned",
+) | {"leans_on": ["TEXT"]}
+_DECISION = _fields(TEXT="outcome reason memory_id") | {
+    "claim": _CLAIM,
+    "conflicts_with": ["TEXT"],
+    "changes": [_fields(TEXT="memory_id status since by")],
+}
+_DECIDED = _fields(TEXT="space policy", BIGINT="position generation") | {"decisions": [_DECISION]}
+_BRIEF = _fields(
+    TEXT="space id served_at query speaker as_of known_at text",
+    BIGINT="budget generation",
+    BOOLEAN="found behind",
+) | {"memory_ids": ["TEXT"], "turn_ids": ["TEXT"]}
+
+_TURNS = f"SELECT *, unnest(from_json(decisions_json, '{json.dumps(_DECIDED)}')) FROM batch"
+_DECISIONS = f"""
+SELECT space, position, seq, generate_subscripts(decisions, 1) - 1 AS number, unnest(decisions) AS d
+FROM ({_TURNS})"""
+_ADD_SETTLED = f"""
+INSERT INTO store.events BY NAME
+SELECT space, position, seq, policy, generation, unnest(e.event.origin), e.repeat, e.extractor,
+       e.embedder.name AS embedder, e.event.type, coalesce(e.event.text, '') AS text,
+       coalesce(e.event.metadata, '{{}}') AS metadata,
+       'retracted' IN [d.outcome FOR d IN decisions] AS retracted
+FROM (SELECT *, from_json(candidates_json, '{json.dumps(_EXTRACTED)}') AS e FROM ({_TURNS}));
+
+INSERT INTO store.decisions BY NAME
+SELECT * EXCLUDE (d, leans_on) RENAME (start AS span_start, "end" AS span_end),
+       d.outcome, d.reason, d.memory_id, d.conflicts_with,
+       if(contains(text, '?{QUOTE_MARK}'), [], leans_on) AS adopts
+FROM (SELECT *, unnest(d.claim) FROM ({_DECISIONS}));
+
+INSERT INTO store.changes BY NAME
+SELECT * EXCLUDE (change), change.memory_id, change.status, change.since, change.by AS by_memory
+FROM (SELECT * EXCLUDE (d), generate_subscripts(d.changes, 1) - 1 AS step,
+             unnest(d.changes) AS change
+      FROM ({_DECISIONS}))"""
+_ADD_BRIEFS = f"""
+INSERT INTO store.briefs BY NAME
+SELECT unnest(from_json(body, '{json.dumps(_BRIEF)}')) FROM batch"""
+
+
+def add_settled(db: Connection, batch: Sequence[Settled]) -> None:
+    checkpoints, candidates, decisions = zip(*batch, strict=True)
+    seqs = [checkpoint.seq for checkpoint in checkpoints]
+    _add(db, _ADD_SETTLED, seq=seqs, candidates_json=candidates, decisions_json=decisions)
+
+
+def add_briefs(db: Connection, bodies: Sequence[str]) -> None:
+    _add(db, _ADD_BRIEFS, body=bodies)
+
+
+def _add(db: Connection, statements: str, **columns: Sequence[object]) -> None:
+    db.register("batch", pa.table({name: pa.array(values) for name, values in columns.items()}))
+    db.execute(statements)
+    db.unregister("batch")

@@ -12,6 +12,7 @@ from cachetools import LRUCache
 from rehear_projections.damage import DamagedError, rebuilding
 from rehear_projections.recall.entries import Indexed, indexed
 from rehear_projections.recall.index import SpaceIndex
+from rehear_projections.recall.rows import Row, rows_of
 from rehear_projections.recall.table import EntryTable
 from rehear_streams.errors import BehindError
 from rehear_streams.locks import Deadline, FairLock
@@ -134,13 +135,16 @@ class Recall:
         erasure = self._log.revisions.last_erasure()
         if not (batch := self._log.settled(self._generation, checkpoint, _BATCH)):
             return False
-        turns = [(each.checkpoint, indexed(each.extracted, each.decided)) for each in batch]
-        self._table.append(turns, batch[0].extracted.embedder.dimensions, erasure)
-
-        by_space: dict[str, list[Indexed]] = defaultdict(list)
-        for _, turn in turns:
-            by_space[turn.decided.space].append(turn)
-        for space, written in by_space.items():
+        rows: list[Row] = []
+        # A space that is loaded meanwhile misses these turns, and reads them from the table.
+        of_hot_spaces: dict[str, list[Indexed]] = defaultdict(list)
+        for settled in batch:
+            turn = indexed(settled.extracted, settled.decided)
+            rows += rows_of(settled, turn)
+            if turn.decided.space in self._hot:
+                of_hot_spaces[turn.decided.space].append(turn)
+        self._table.append(rows, batch[0].extracted.embedder.dimensions, erasure)
+        for space, written in of_hot_spaces.items():
             with self._hot_in_use:
                 index = self._hot.get(space)
             if index:

@@ -1,32 +1,23 @@
-"""The LanceDB table. It holds a head row for each decided turn, then a row per entry.
-
-Every row names its place in the log, so the table's position is committed with its data. Lance
-neither syncs nor checks its files, so each head row carries a checksum of its turn's rows.
-"""
+"""The LanceDB table. Each row names its place in the log, so position and data commit as one."""
 
 import shutil
 import uuid
-import zlib
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import groupby
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import lancedb
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from lancedb.expr import col, lit
 from lancedb.index import BTree
 
 from rehear_projections.damage import DamagedError, failure_as_damage
-from rehear_projections.recall.entries import Entry, Indexed
-from rehear_streams.derived import Decided
+from rehear_projections.recall.entries import Indexed
+from rehear_projections.recall.rows import COLUMNS, Row, to_arrow, turns_in
 from rehear_streams.logs.revisions import Revision
 from rehear_streams.logs.sqlite import Checkpoint
-from rehear_streams.models.embedder import STORED_FLOAT
 
 _LAYOUT = "entries2"
 """Part of the table's name. A release that changes rows or terms raises it, and so rebuilds."""
@@ -35,23 +26,6 @@ _WRITES_PER_LOOK = 8
 """Counting the fragments costs more than a small write."""
 _ROWS_PER_FRAGMENT = 16_384
 _LANCE_CACHE_BYTES = 32 << 20
-_COLUMNS: dict[str, Any] = {
-    "space": pa.string(),
-    "position": pa.int64(),
-    "part": pa.int32(),
-    "seq": pa.int64(),
-    "stamp": pa.int64(),
-    "checksum": pa.uint32(),
-    "decided": pa.string(),
-    "start": pa.int32(),
-    "end": pa.int32(),
-    "text": pa.string(),
-    "terms": pa.string(),
-    "trust": pa.string(),
-    "memory_id": pa.string(),
-    "imagined": pa.bool_(),
-    "embedded": pa.bool_(),
-}
 
 
 class EntryTable:
@@ -73,20 +47,19 @@ class EntryTable:
                 self._read_to = version, Checkpoint(**last[0]) if last else Checkpoint()
             return self._read_to[1]
 
-    def append(
-        self, turns: Sequence[tuple[Checkpoint, Indexed]], dimensions: int, erasure: int
-    ) -> None:
+    def append(self, added: Sequence[Row], dimensions: int, erasure: int) -> None:
         """`erasure` is the last that the log had before these turns were read from it."""
-        rows = _to_rows(turns, dimensions)
+        rows = to_arrow(added, dimensions)
+        reached = Checkpoint(rows["seq"][-1].as_py(), rows["stamp"][-1].as_py())
         with failure_as_damage():
             table = self._current()
             if table is None:
                 table = self._create(rows.schema, erasure)
             version = table.add(rows).version
-            self._read_to = (table.name, version), turns[-1][0]
+            self._read_to = (table.name, version), reached
             if version % _WRITES_PER_LOOK == 0 and self._is_fragmented(table):
                 self._compact(table)
-                self._read_to = (table.name, table.version), turns[-1][0]
+                self._read_to = (table.name, table.version), reached
 
     def read(self, space: str, after: int, revisions: Sequence[Revision]) -> list[Indexed]:
         """A space's turns past a position, checked link by link."""
@@ -95,8 +68,8 @@ class EntryTable:
                 return []
             # An expression, never a string: quoted SQL has returned other spaces' rows.
             wanted = (col("space") == lit(space)) & (col("position") > lit(after))
-            rows = _surviving(_select(table, wanted, [*_COLUMNS, "vector"]), revisions)
-            turns = _from_rows(rows.sort_by([("position", "ascending"), ("part", "ascending")]))
+            rows = _surviving(_select(table, wanted, [*COLUMNS, "vector"]), revisions)
+            turns = turns_in(rows.sort_by([("position", "ascending"), ("part", "ascending")]))
         for turn in turns:
             if (turn.decided.space, turn.decided.previous) != (space, after):
                 raise DamagedError("rows are missing or misplaced")
@@ -201,45 +174,3 @@ def _surviving(rows: Any, revisions: Sequence[Revision]) -> Any:
 
 def _select(table: Any, where: Any, columns: list[str]) -> pa.Table:
     return table.search().where(where).select(columns).limit(None).to_arrow()
-
-
-def _checksum(decided: str, entries: Sequence[Entry]) -> int:
-    checksum = zlib.crc32(decided.encode())
-    for *fields, vector in entries:
-        checksum = zlib.crc32("\0".join(map(str, fields)).encode() + (vector or b""), checksum)
-    return checksum
-
-
-def _to_rows(turns: Sequence[tuple[Checkpoint, Indexed]], dimensions: int) -> pa.Table:
-    rows: list[dict[str, Any]] = []
-    for checkpoint, (decided, entries) in turns:
-        place = {"space": decided.space, "position": decided.position, **checkpoint._asdict()}
-        body = decided.model_dump_json()
-        rows.append(place | {"part": 0, "decided": body, "checksum": _checksum(body, entries)})
-        rows += (
-            place | entry._asdict() | {"part": part, "embedded": entry.vector is not None}
-            for part, entry in enumerate(entries, 1)
-        )
-    blank = bytes(dimensions * STORED_FLOAT.itemsize)
-    floats = np.frombuffer(b"".join(row.get("vector") or blank for row in rows), STORED_FLOAT)
-    table = pa.Table.from_pylist(rows, pa.schema(_COLUMNS))
-    return table.append_column("vector", pa.FixedSizeListArray.from_arrays(floats, dimensions))
-
-
-def _from_rows(rows: pa.Table) -> list[Indexed]:
-    if not len(rows):
-        return []
-    vectors = rows["vector"].combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
-    columns = rows.select(["position", "decided", "checksum", "embedded", *Entry._fields[:-1]])
-    turns = []
-    values = zip(*columns.to_pydict().values(), vectors, strict=True)
-    for _, group in groupby(values, itemgetter(0)):
-        (_, decided, checksum, *_), *parts = group
-        entries = [
-            Entry._make((*fields, vector.tobytes() if embedded else None))
-            for _, _, _, embedded, *fields, vector in parts
-        ]
-        if decided is None or _checksum(decided, entries) != checksum:
-            raise DamagedError("a checksum does not match")
-        turns.append(Indexed(Decided.model_validate_json(decided), entries))
-    return turns

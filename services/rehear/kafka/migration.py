@@ -154,5 +154,5 @@ def _copy_briefs(source: SqliteLog, target: KafkaLog) -> int:
 def _briefs(log: SqliteLog) -> Iterator[list[BriefServed]]:
     after = Checkpoint()
     while batch := log.briefs(after, _BATCH):
-        yield [brief for _, brief in batch]
+        yield [BriefServed.model_validate_json(brief) for _, brief in batch]
         after = batch[-1][0]

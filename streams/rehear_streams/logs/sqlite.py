@@ -48,11 +48,23 @@ class Checkpoint(NamedTuple):
 
 
 class Settled(NamedTuple):
-    """An event that has been through both stages."""
+    """An event that has been through both stages.
+
+    Its records are parsed at each use. A batch of parsed ones would outlive the young
+    generations of Python's collector, whose full passes then cost more than the work itself.
+    """
 
     checkpoint: Checkpoint
-    extracted: Extracted
-    decided: Decided
+    candidates_json: str
+    decisions_json: str
+
+    @property
+    def extracted(self) -> Extracted:
+        return Extracted.model_validate_json(self.candidates_json)
+
+    @property
+    def decided(self) -> Decided:
+        return Decided.model_validate_json(self.decisions_json)
 
 
 class SqliteLog:
@@ -176,6 +188,16 @@ class SqliteLog:
         where = "d.generation = ? AND d.space = ? AND d.position > ? ORDER BY d.position"
         return self._settled(where, (generation, space, after, limit))
 
+    def decisions(self, space: str, generation: int, until: int) -> Iterator[Decided]:
+        """A space's decisions from its first up to a position."""
+        query = """SELECT position, body FROM decisions
+            WHERE generation = ? AND space = ? AND position > ? AND position <= ?
+            ORDER BY position LIMIT 1000"""
+        after = START
+        while rows := self._db.batch(query, (generation, space, after, until)):
+            yield from (Decided.model_validate_json(body) for _, body in rows)
+            after = rows[-1][0]
+
     def first_settled(self, space: str, turn_id: str, generation: int) -> Settled:
         """What became of the turn that holds this id. It must have been decided."""
         where = """d.generation = ? AND d.space = ? AND d.position =
@@ -188,12 +210,13 @@ class SqliteLog:
         where = "d.generation = ? AND d.seq > ? ORDER BY d.seq"
         return self._settled(where, (generation, after.seq, limit))
 
-    def briefs(self, after: Checkpoint, limit: int) -> list[tuple[Checkpoint, BriefServed]]:
+    def briefs(self, after: Checkpoint, limit: int) -> list[tuple[Checkpoint, str]]:
+        """Each `BriefServed` past a checkpoint, as JSON."""
         rows = self._db.batch(
             "SELECT seq, stamp, body FROM briefs WHERE seq > ? ORDER BY seq LIMIT ?",
             (after.seq, limit),
         )
-        return [(Checkpoint(*row[:2]), BriefServed.model_validate_json(row[2])) for row in rows]
+        return [(Checkpoint(seq, stamp), body) for seq, stamp, body in rows]
 
     def holds(self, stream: Projected, checkpoint: Checkpoint) -> bool:
         query = f"SELECT 1 FROM {stream} WHERE seq = ? AND stamp = ?"
@@ -305,11 +328,4 @@ class SqliteLog:
             f" WHERE {where} LIMIT ?",
             (self.source(parameters[0]), *parameters),
         )
-        return [
-            Settled(
-                Checkpoint(seq, stamp),
-                Extracted.model_validate_json(extracted),
-                Decided.model_validate_json(decided),
-            )
-            for seq, stamp, extracted, decided in rows
-        ]
+        return [Settled(Checkpoint(seq, stamp), *bodies) for seq, stamp, *bodies in rows]

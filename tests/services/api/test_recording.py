@@ -25,7 +25,7 @@ def test_a_turn_keeps_every_field(memory, space):
     assert receipt.ids == ["t17"]
     assert row["text"] == "Line one.\nLine two."
     assert row["at"] == datetime(2026, 3, 2, 9, tzinfo=UTC)
-    assert row["metadata"] == '{"n": 1}'
+    assert row["metadata"] == '{"n":1}'
     assert {name: row[name] for name in fields} == fields
 
 
