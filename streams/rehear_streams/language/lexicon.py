@@ -5,17 +5,25 @@ def word_set(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
 
 
+def to_first(groups: str) -> dict[str, str]:
+    """Each word of a comma-separated group, mapped to the group's first."""
+    return {word: group.split()[0] for group in groups.split(",") for word in group.split()[1:]}
+
+
 FIRST_SINGULAR = word_set("i me my mine myself")
 FIRST_PLURAL = word_set("we us our ours ourselves")
 SECOND_PERSON = word_set("you your yours yourself yourselves")
 THIRD_PERSON = word_set("he him his himself she her hers herself they them their theirs themselves")
 POINTERS = word_set("it its itself this that these those there here")
+SUBJECT_PRONOUNS = word_set("i we you he she they it")
+POSSESSIVES = word_set("my our your his her their its")
 ARTICLES = word_set("a an the")
-PRESENT_COPULAS = word_set("am is are be")
-AUXILIARIES = PRESENT_COPULAS | word_set(
-    "was were been being do does did have has had having "
-    "will would shall should can could may might must"
-)
+INDEFINITES = word_set("a an some")
+DETERMINERS = POSSESSIVES | INDEFINITES | word_set("the this that these those all any every each")
+PARTICLES = word_set("up down out off over back away around")
+COPULAS = word_set("am is are be was were been being")
+MODALS = word_set("will would shall should can could may might must")
+AUXILIARIES = COPULAS | MODALS | word_set("do does did have has had")
 QUESTION_WORDS = word_set("what which who whom whose when where why how")
 PREPOSITIONS = word_set("about as at by for from in into of off on onto out over to up with")
 CONJUNCTIONS = word_set("and or but so if than then because while")
@@ -37,6 +45,7 @@ FUNCTION_WORDS = (
     | NEGATIONS
     | QUANTIFIERS
     | EMPHASIS
+    | {"having"}
 )
 
 PLEASANTRIES = word_set(
@@ -45,12 +54,39 @@ PLEASANTRIES = word_set(
     "good great nice cool awesome amazing fine perfect glad congrats congratulations "
     "sounds agree appreciate see hear know got understood later soon lot"
 )
-REQUEST_OPENERS = word_set("please tell show give write explain list help make find describe let")
 RELATIVE_TIME = word_set("today tonight yesterday tomorrow ago last next")
-LOOKING_BACK = word_set("before previous previously earlier formerly former originally used old")
 TITLES_AND_ABBREVIATIONS = word_set("mr mrs ms dr prof st jr sr vs e.g i.e approx")
 CLOSING_ABBREVIATIONS = word_set("inc ltd co corp etc no dept ave rd vol fig ref ext a.m p.m")
 """These may end a sentence too, so what follows decides."""
+
+PAST_FORMS = to_first(
+    "be was were been, have had, do did done, go went gone, get got gotten, take took taken, "
+    "give gave given, make made, leave left, sell sold, buy bought, pay paid, send sent, run ran, "
+    "drive drove driven, ride rode, write wrote written, teach taught, speak spoke, eat ate, "
+    "drink drank, meet met, find found, lose lost, keep kept, hold held, lead led, build built, "
+    "break broke, become became, begin began, bring brought, come came, choose chose chosen, "
+    "fall fell, rise rose risen, grow grew grown, fly flew, see saw seen, say said, tell told, "
+    "think thought, feel felt, know knew known, mean meant, sleep slept, spend spent, sit sat, "
+    "swim swam, wear wore, win won, wake woke, throw threw, hear heard, sing sang, forget forgot, "
+    "lay laid, bear born, agree agreed, stand stood, catch caught, ring rang, lend lent, "
+    "understand understood"
+)
+_COUNTING = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen twenty"
+)
+NUMBER_WORDS = {word: str(number) for number, word in enumerate(_COUNTING.split())} | to_first(
+    "1 once, 2 twice, 30 thirty, 40 forty, 50 fifty, 60 sixty, 70 seventy, 80 eighty, 90 ninety"
+)
+WEEKDAYS = to_first(
+    "mon mon monday mondays, tue tue tues tuesday tuesdays, wed wed weds wednesday wednesdays, "
+    "thu thu thur thurs thursday thursdays, fri fri friday fridays, sat saturday saturdays, "
+    "sun sunday sundays"
+)
+MONTHS = to_first(
+    "jan january, feb feb february, mar march, apr apr april, jun june, jul july, aug aug august, "
+    "sep sep sept september, oct oct october, nov nov november, dec dec december"
+)
 
 CONTRACTIONS = {
     "can't": "can not",
@@ -65,3 +101,22 @@ CONTRACTIONS = {
     "'d": " would",
     "'s": "",
 }
+SPELLINGS = {
+    **{
+        f"{verb}nt": f"{verb} not"
+        for verb in word_set("do does did is are was were has have had could should would")
+    },
+    **{f"{word}s": f"{word} is" for word in word_set("that what he she there here who where how")},
+    **dict.fromkeys(("cant", "can't", "cannot"), "can not"),
+    **dict.fromkeys(("wont", "won't"), "will not"),
+    "im": "i am",
+    "ive": "i have",
+    "weve": "we have",
+    "youre": "you are",
+    "theyre": "they are",
+    "gonna": "going to",
+    "wanna": "want to",
+    "gotta": "have to",
+    "tho": "though",
+}
+"""Whole words, as chat spells them and in full."""

@@ -471,3 +471,27 @@ def test_a_command_that_is_called_a_rule_stands():
 
 def test_a_game_of_any_sort_is_make_believe():
     assert texts("Let's play a detective game. I own a pawn shop.") == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "You might recall I can't swim.",
+        "Passed my forklift test today!",
+        "I'd sooner take the ferry than fly.",
+        "The side gate sticks.",
+        "Please change my emergency contact to Ana.",
+    ],
+)
+def test_a_fact_in_an_unusual_frame_is_kept(text):
+    hearing = Hearing()
+    hearing.say(text)
+
+    assert hearing.texts() == [text]
+
+
+def test_a_suspect_that_the_agent_excludes_is_a_dead_end():
+    hearing = Hearing()
+    (decision,) = hearing.say("We can exclude the yeast.", role="assistant").decisions
+
+    assert (decision.outcome, decision.claim.kind) == ("accepted", "dead_end")

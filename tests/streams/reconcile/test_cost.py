@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hearing import FIRST_DAY
 from rehear_streams.derived import Claim, Decision
 from rehear_streams.events import Origin
+from rehear_streams.language import lexicon
 from rehear_streams.memories import Memories, Saying
 from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.reconcile import reading, vocabulary
@@ -127,9 +128,9 @@ def test_a_huge_claim_costs_no_more_than_a_long_one(unit):
 WORDS = sorted(
     {" ".join(phrase) for phrase in CUES}
     | vocabulary.PREPOSITIONS
-    | vocabulary.DETERMINERS
-    | vocabulary.AUXILIARIES
-    | vocabulary.SUBJECT_PRONOUNS
+    | lexicon.DETERMINERS
+    | lexicon.AUXILIARIES
+    | lexicon.SUBJECT_PRONOUNS
 )
 COMMON = (
     "I my is not and to from the , . ? — : 's 9 May pm $ Oslo live moved stopped using replaced "

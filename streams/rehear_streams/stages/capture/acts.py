@@ -48,6 +48,10 @@ _DENIES_A_HABIT = cues.phrases(
     r"do not (\w+ly )?(like|have|want|own|live|enjoy|eat|(drink|smoke|drive|work)( \S+)?$)"
 )
 _ADJUSTMENT = cues.phrases(r"(put|cut|set|reset) (the|my|our) (\S+ ){1,5}to \d\S*")
+# To ask for one's details to be changed is to give the new ones.
+_NEW_DETAIL = cues.phrases(
+    r"(change|update|correct) (my|our) (\S+ ){0,2}(address|e-?mail|number|name|contact) to \S+"
+)
 _TO_A_PRICE = Pattern(r" to [$¢-¥\u20a0-\u20c0]\d")
 _RATE_OR_PAST_TIME = cues.phrases(
     r"""
@@ -63,12 +67,12 @@ _BEFORE_COMMAND = cues.phrases(
     in (the )?future|next time|by default|as a rule|in general|\w{3,}[^p\W]ly
     """
 )
-FINITE = lexicon.AUXILIARIES - {"be", "been", "being", "having"} | vocabulary.PRESENT_VERBS
+FINITE = lexicon.AUXILIARIES - {"be", "been", "being"} | vocabulary.PRESENT_VERBS
 _OPENS_OBJECT = vocabulary.DETERMINERS | vocabulary.OBJECT_PRONOUNS
-_ENDS_SUBJECT = _OPENS_OBJECT | vocabulary.SUBORDINATORS | vocabulary.SUBJECT_PRONOUNS | {"to"}
-_FOLLOWS_VERB = vocabulary.PREPOSITIONS | vocabulary.PARTICLES
+_ENDS_SUBJECT = _OPENS_OBJECT | vocabulary.SUBORDINATORS | lexicon.SUBJECT_PRONOUNS | {"to"}
+_FOLLOWS_VERB = vocabulary.PREPOSITIONS | lexicon.PARTICLES
 _OPENS_COMPLEMENT = _FOLLOWS_VERB | vocabulary.DETERMINERS
-_NOT_A_VERB = vocabulary.EMPTY_WORDS | vocabulary.LIVING_VERBS | vocabulary.WEEKDAYS
+_NOT_A_VERB = vocabulary.EMPTY_WORDS | vocabulary.LIVING_VERBS.union(lexicon.WEEKDAYS)
 _TAKES_A_CLAUSE = vocabulary.FETCHING_VERBS | vocabulary.MANNER_VERBS | {"make", "let", "watch"}
 _BASE_VERBS = (
     vocabulary.VERBS | vocabulary.LIVING_VERBS | {verb[:-1] for verb in vocabulary.PRESENT_VERBS}
@@ -118,7 +122,7 @@ def act_of(clause: Clause) -> Act:
     core = clause.core
     if not core or _is_courtesy(clause):
         return Act.COURTESY
-    if core.startswith("let us") and cues.DECISION.match(core):
+    if (core.startswith("let us") and cues.DECISION.match(core)) or _NEW_DETAIL.match(core):
         return Act.STATEMENT
     if command(clause):
         return Act.COMMAND
@@ -151,7 +155,7 @@ def command(clause: Clause) -> list[str]:
         marked = marked or bool(polite) or lead[0].startswith("do not")
         rest = without_openers(rest[lead.end() + 1 :])
     words = rest.split()
-    if not words or words[0] in vocabulary.SUBJECT_PRONOUNS or is_past(words[0]):
+    if not words or words[0] in lexicon.SUBJECT_PRONOUNS or is_past(words[0]):
         return []
     if _DENIES_A_HABIT.match(clause.core) or (not marked and _reports_a_change(clause)):
         return []
@@ -200,13 +204,15 @@ def _is_subject(words: list[str]) -> bool:
 
 
 def has_verb(words: list[str]) -> bool:
-    if words[0] in vocabulary.SUBJECT_PRONOUNS or words[0] in vocabulary.LIVING_VERBS:
+    if words[0] in lexicon.SUBJECT_PRONOUNS or words[0] in vocabulary.LIVING_VERBS:
         return len(words) > 1
     if any(word in FINITE or is_past(word) or word in ("i", "we") for word in words):
         return True
     is_definite = words[0] in ("my", "our", "the")
     bare = [word for word in words if word not in _BETWEEN_SUBJECT_AND_VERB]
-    triples = zip(bare, bare[1:], bare[2:], strict=False)
+    triples = zip(
+        bare, bare[1:], [*bare[2:], *[""] * (is_definite and len(bare) > 2)], strict=False
+    )
     return any(_agrees(*triple, is_definite) for triple in triples)
 
 

@@ -71,14 +71,17 @@ _OWN_ATTEMPT = cues.phrases(
 _CLEARED = cues.phrases(
     r"""
     (^|so )it (is|was) not (the|your|a) \S+( \S+)?$|^it (is|was) not (the|your)
-    ^the \S+ (is|was) not (coming )?(from|caused by|due to)|(i|we|that) (have |can )?eliminate[ds]?
+    ^the \S+ (is|was) not (coming )?(from|caused by|due to)
+    (i|we|that) (have |can )?(eliminate|exclude)[ds]?
+    so (that|it) is not it|^it (is|was) not (an?|any)( \S+){1,2} (problem|issue|fault)
     """
 )
 # Advice, guesses and what holds in general.
 _UNSURE_OR_GENERAL = cues.phrases(
     r"""
     (?<!in |of |on |th |st |nd |rd )(?<!since )(?<!\d )may(?! \d)
-    might|could(?! not)|can(?! not| rule)|would
+    might|could(?! not)
+    can(?! not| rule| exclude| eliminate)|would
     should|perhaps|maybe|probably|possibly|(un)?likely|hope|glad|seems?|sounds?|guess|suspect|if
     whether|often|usually|typically|generally|commonly|common|sometimes|many|most|some|people|tends?
     for (example|instance)|such as|let me|let us|i will(?! go with)|try|consider|make sure

@@ -11,7 +11,7 @@ from rehear_streams.stages.capture import cues, vocabulary
 
 _TOKEN = re.compile(r"\w++(?:['./@:+-]\w++)*+")
 _CLITIC = Pattern(r"(?:n't|'m|'re|'ve|'ll|'d)$")
-_COPULA = Pattern(r"(?<=\w)(?<!\blet)'s(?= (?:an?|the|in|on|at|not|now|due|\d+)\b)")
+_COPULA = Pattern(r"(?<=\w)(?<!\blet)'s(?= (?:an?|the|my|our|in|on|at|not|now|due|\d+)\b)")
 _PLUPERFECT = Pattern(r"(?<=\w)'d(?= (?:been|had|forgotten|\w+[^e\W]ed)\b)")
 _DRAWN_OUT = Pattern(r"([^\W\d_])\1{2,}$")
 _IDENTIFIER = Pattern(r"\d|\w[./@_]\w|(?<!\S)(?:--|#)\w")
@@ -122,8 +122,7 @@ class Clause:
 
 
 def is_date_or_number(word: str) -> bool:
-    is_day = word in vocabulary.WEEKDAYS or word[:-1] in vocabulary.WEEKDAYS
-    return is_day or word in vocabulary.MONTHS or word in vocabulary.NUMBER_WORDS
+    return word in lexicon.WEEKDAYS or word in lexicon.MONTHS or word in vocabulary.NUMBER_WORDS
 
 
 def _binds(text: str, end: int) -> bool:

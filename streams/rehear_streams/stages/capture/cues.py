@@ -5,6 +5,7 @@ Plain wording is lower case, without punctuation, and with contractions written 
 
 import re
 
+from rehear_streams.language.asides import ASIDE
 from rehear_streams.language.patterns import Pattern, not_after
 from rehear_streams.stages.capture.vocabulary import INTERJECTIONS
 
@@ -37,14 +38,12 @@ OPENER = phrases(
     anyhow|because|since(?= (i|we|my|our|the)\b)|as(?= (i|we|my|our)\b)|although|though|however
     while|given( that)?|now that|seeing (as|that)|considering( that)?(?= (i|we|my|our)\b)
     (un)?fortunately|sadly|luckily|apparently|obviously|personally|currently|recently|lately
-    by the way|for (context|reference|the record|info|what it is worth)|heads up
-    to be (honest|fair|clear)|(just )?so you know|as you know|you know(?= (i|we|my|our)\b)|i mean
-    like(?= (i|we)\b)|(like|as )?i (said|mentioned|told you)( before| earlier)?|before i forget
-    of course|(keep|bear) in mind( that)?|note( that)?
+    by the way|heads up|to be (honest|fair|clear)|i mean|like(?= (i|we)\b)|of course|note( that)?
+    for (context|reference|the record|info)|(like|as) i (said|mentioned|told you)( before| earlier)?
+    (?!you know$)({ASIDE})( that|$|(?= (i|we|my|our|the|always|never|please|do not)\b))
     (remember|do not forget)( that)?(?= (i|we|my|our|the)\b)|good (morning|afternoon|evening|thing)
-    in case it (helps|matters)|(it )?turns out( that)?|{TELLING.pattern}|on top of that
-    one more thing|speaking of which
-    if (possible|you can|you could|you do not mind|(it|that) (helps|matters))|wait(?= no\b)
+    (it )?turns out( that)?|{TELLING.pattern}|on top of that|one more thing|speaking of which
+    if (possible|you can|you could|you do not mind)|wait(?= no\b)
     (?<=no )wait
     """
 )
@@ -69,7 +68,7 @@ HEDGE = phrases(
     tempted to|in theory
     """
 )
-UNREAL = phrases(r"would(?! (rather|prefer|love|like|never))|were to|could")
+UNREAL = phrases(r"would(?! (rather|sooner|prefer|love|like|never))|were to|could")
 
 QUESTION = phrases(
     r"""
@@ -256,7 +255,8 @@ PREFERENCE = phrases(
     r"""
     (^(?!like )|(i|we|he|she|they) )((do|does|not|also|just|still|would|much|have|always|never
         \w+ly) ){0,3}(like|love|hate|enjoy|dislike|adore|detest|loathe|liked|loved|hated|enjoyed)
-    likes|loves|hates|enjoys|dislikes|prefers?|preferred|preference|favou?rites?|would rather
+    likes|loves|hates|enjoys|dislikes|prefers?|preferred|preference|favou?rites?
+    would (rather|sooner)
     can not (stand|bear)|fan of|keen on|fond of|(am|are|is) (\w+ )?into|(is|are|works?) best
     my go-to|not my thing|for me$
     """

@@ -28,7 +28,7 @@ _PLAIN_PRESENT = cues.phrases(
 _PURPOSE = cues.phrases(r"(i|we) (can|could|know)")
 _COORDINATORS = ("and", ";", ",")
 _NUMBER = one_of(vocabulary.NUMBER_WORDS)
-_TIME = one_of(word.title() for word in vocabulary.WEEKDAYS | vocabulary.MONTHS if len(word) > 4)
+_TIME = one_of(word.title() for word in (*lexicon.WEEKDAYS, *lexicon.MONTHS) if len(word) > 4)
 _NO_NOUN = one_of(vocabulary.EMPTY_WORDS | vocabulary.VERBS)
 # What a question or request takes for granted about the speaker's people and things.
 _PRESUPPOSED = Pattern(

@@ -20,7 +20,9 @@ _JUDGING = lexicon.word_set("is are was were be been sounds sound looks look see
 _ANCHORS = lexicon.word_set("the he she his her")
 _LISTENER = lexicon.word_set("you your")
 _OPENS_ELLIPSIS = vocabulary.LIVING_VERBS | _THIRD_PARTY | {"am"}
-_CANNOT_OPEN = lexicon.AUXILIARIES - lexicon.word_set("am have can must was had did do")
+_CANNOT_OPEN = lexicon.AUXILIARIES - lexicon.word_set("am have can must was had did do") | {
+    "having"
+}
 _REQUIRES = cues.phrases(
     r"must(?! (be|have been) \S+( \S+)?$)|(needs?|has|have) to|should(?! be \S+$)"
 )
@@ -33,7 +35,7 @@ _ASIDE = cues.phrases(
 _INTENDING = cues.phrases(
     r"""
     ^(i|we) (will|shall|should)(?! (never|always|not|avoid|only)\b)
-    (i|we) would(?! (rather|prefer|never|love|like))|^let us
+    (i|we) would(?! (rather|sooner|prefer|never|love|like))|^let us
     """
 )
 _IN_PROGRESS = cues.phrases(r"(am|is|are)(?! (my|our|on \d))|(?!morning|evening)\w+ing")
@@ -114,7 +116,7 @@ def _is_passing(core: str, words: list[str]) -> bool:
         word in vocabulary.MOODS and (n == 0 or not _FEELING.isdisjoint(words[max(0, n - 3) : n]))
         for n, word in enumerate(words[:6])
     )
-    is_about_today = cues.TODAY.search(core) and _IN_PROGRESS.search(core)
+    is_about_today = cues.TODAY.search(core) and _IN_PROGRESS.search(core) and not is_past(words[0])
     if not (is_mood or is_about_today or cues.PASSING.search(core)):
         return False
     return not (cues.HABIT.search(core) or cues.CHANGE.search(core) or cues.VITAL.search(core))

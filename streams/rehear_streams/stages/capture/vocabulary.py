@@ -5,47 +5,28 @@ from rehear_streams.language.lexicon import word_set
 
 # How chat spells what the patterns expect in full.
 SPELLINGS = {
-    **{f"{verb}nt": f"{verb} not" for verb in ("do", "does", "did", "is", "are", "was", "were")},
-    **{f"{verb}nt": f"{verb} not" for verb in ("has", "have", "had", "could", "should", "would")},
+    **lexicon.SPELLINGS,
     **{
-        f"{word}{mark}s": f"{word} is"
-        for word in ("it", "that", "what", "he", "she", "there", "here", "who", "where", "how")
-        for mark in ("'", "")
-        if (word, mark) != ("it", "")
+        f"{word}'s": f"{word} is"
+        for word in word_set("it that what he she there here who where how when")
     },
-    **dict.fromkeys(("cant", "can't", "cannot"), "can not"),
-    **dict.fromkeys(("wont", "won't"), "will not"),
     **dict.fromkeys(("lets", "let's"), "let us"),
     **dict.fromkeys(("pls", "plz", "kindly"), "please"),
     **dict.fromkeys(("cos", "coz", "cuz", "bc"), "because"),
     **dict.fromkeys(("todo", "to-do", "todos", "to-dos"), "todo"),
     "ain't": "is not",
-    "when's": "when is",
-    "im": "i am",
-    "ive": "i have",
-    "weve": "we have",
-    "youre": "you are",
-    "theyre": "they are",
     "u": "you",
     "ur": "your",
-    "gonna": "going to",
-    "wanna": "want to",
-    "gotta": "have to",
     "gimme": "give me",
     "lemme": "let me",
     "dunno": "do not know",
     "idk": "i do not know",
     "rn": "right now",
     "atm": "right now",
-    "tho": "though",
 }
 
-SUBJECT_PRONOUNS = word_set("i we you he she it they")
 OBJECT_PRONOUNS = word_set("me us him her them it this that these those everything something")
-DETERMINERS = lexicon.ARTICLES | word_set(
-    "my our your his her its their this that these those some any all every each another both"
-)
-PARTICLES = word_set("up down out off over back away through ahead around")
+DETERMINERS = lexicon.DETERMINERS | {"another", "both"}
 PREPOSITIONS = lexicon.PREPOSITIONS | word_set(
     "after before during since until till between under above below near behind beside without "
     "within across along against among around through via per except despite like unlike towards"
@@ -111,14 +92,7 @@ PRESENT_VERBS = word_set(
     speaks starts stays supports takes teaches uses wants wears weighs works
     """
 )
-IRREGULAR_PAST = word_set(
-    """
-    ate became began bought broke brought built came caught chose drank drove fell felt flew forgot
-    found gave gone got grew heard held kept knew led left lent lost made meant met paid ran rang
-    rode rose said sang sat saw sent slept sold spent spoke stood swam taken taught threw told took
-    understood went woke won wore wrote been born done given grown known seen written quit
-    """
-)
+IRREGULAR_PAST = lexicon.PAST_FORMS.keys() - lexicon.AUXILIARIES - {"thought"} | {"been", "quit"}
 NOT_PAST = word_set("need feed speed seed breed indeed shed embed proceed exceed hundred")
 NOT_GERUNDS = word_set(
     "thing nothing something anything everything morning evening spring during bring string"
@@ -196,14 +170,5 @@ EMPTY_WORDS = (
     | word_set("afternoon")
 )
 
-WEEKDAYS = word_set(
-    "monday tuesday wednesday thursday friday saturday sunday tue tues weds thu thur thurs fri"
-)
-MONTHS = word_set(
-    "january february april june july august september october november december "
-    "jan feb apr aug sep sept oct nov dec"
-)
-NUMBER_WORDS = word_set(
-    "two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty "
-    "sixty hundred thousand twice"
-)
+NUMBER_WORDS = lexicon.NUMBER_WORDS.keys() - {"zero", "one", "once"} | {"hundred", "thousand"}
+"""Those that are always a count."""

@@ -1,5 +1,6 @@
 """A verb of change as its outcome: "we moved CI from X to Y" leaves CI on Y, and X given up."""
 
+from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import OBJECT, SPEAKER, Clause, Phrase
@@ -8,6 +9,7 @@ from rehear_streams.stages.reconcile.tokens import token
 _JOB = Phrase(said=(token("job"),))
 _RETURNING = frozenset(("go", "be", "roll", "put", ""))
 _ACQUIRING = v.stems("get have buy hire find")
+_RESCHEDULING = v.stems("reschedule rebook postpone extend delay adjourn defer reset")
 _CEASING = v.stems("die end expire quit disband")
 
 
@@ -37,7 +39,7 @@ def _replaced(clause: Clause) -> Clause | None:
         handed = Phrase("to", clause.subject.said), Phrase("for", clause.phrase(OBJECT).said)
         former = clause.phrase("from")
         return clause._replace(subject=Phrase(), verb="", phrases=handed, former=former)
-    if clause.verb not in v.REPLACING:
+    if clause.verb not in v.REPLACING or _swaps_a_value(clause):
         return None
     thing, successor = clause.phrase(OBJECT), clause.phrase("with", "by")
     if clause.verb not in v.stems("replace") and not successor.said:
@@ -55,13 +57,23 @@ def _replaced(clause: Clause) -> Clause | None:
     return clause._replace(subject=subject, verb="", phrases=phrases, former=former)
 
 
+def _swaps_a_value(clause: Clause) -> bool:
+    """ "They swapped my insulin to X" keeps the insulin, and "…my van for X" not the van."""
+    owned = clause.phrase(OBJECT).opener in lexicon.POSSESSIVES
+    return clause.verb == "swap" and owned and bool(clause.phrase("to").said)
+
+
 def _switched(clause: Clause) -> Clause | None:
     """We raised the limit from X to Y; the limit went up to Y; we are back on Y."""
     returned = clause.cues & Cue.RETURN and clause.verb in _RETURNING
     thing, source = clause.phrase(OBJECT), clause.phrase("from")
     goal = clause.phrase("to", "into", "onto", *(("on", "at", "in", "with") if returned else ()))
-    shifted = clause.verb in v.SHIFTING and any(this.figure for this in goal.content[:1])
-    if clause.verb not in v.SWITCHING and not returned and not shifted:
+    if not goal.said and clause.verb in _RESCHEDULING:
+        dated = (p for p in clause.phrases if p.role in ("for", "until") and _is_a_day(p))
+        goal = next(dated, goal)
+    climbs = clause.verb == "go" and _is_a_figure(source) and not _is_a_day(source)
+    shifted = (clause.verb in v.SHIFTING or climbs) and _is_a_figure(goal)
+    if not (clause.verb in v.SWITCHING or returned or shifted or _swaps_a_value(clause)):
         return None
     if clause.verb in v.stems("become"):
         thing, goal = Phrase(), thing
@@ -77,7 +89,18 @@ def _switched(clause: Clause) -> Clause | None:
     phrases = (Phrase("to", goal.said), *(phrase for phrase in rest if phrase not in purposes))
     former = source if source.said else clause.former
     subject = _what_changed(clause.subject, thing)
-    return clause._replace(subject=subject, verb="", phrases=phrases, former=former)
+    lasting = ~Cue.PASSING if goal.role == "until" else ~Cue.NONE
+    return clause._replace(
+        subject=subject, verb="", phrases=phrases, former=former, cues=clause.cues & lasting
+    )
+
+
+def _is_a_figure(phrase: Phrase) -> bool:
+    return any(this.figure for this in phrase.content[:1])
+
+
+def _is_a_day(phrase: Phrase) -> bool:
+    return any(this.figure in ("date", "weekday", "clock") for this in phrase.content[:1])
 
 
 def _what_changed(agent: Phrase, thing: Phrase) -> Phrase:
@@ -90,7 +113,9 @@ def _what_changed(agent: Phrase, thing: Phrase) -> Phrase:
     theirs = thing.party == "other" or thing.opener == "its" or (apart and not thing.party)
     own = agent.party in ("speaker", "group") and not (agent.terms or thing.party)
     whose = agent.said if theirs or own else ()
-    return Phrase(said=(*whose, *(this for this in thing.said if this.word not in v.OTHERS)))
+    return Phrase(
+        said=(*whose, *(this for this in thing.said if this.word not in lexicon.THIRD_PERSON))
+    )
 
 
 def _exchanged(clause: Clause, thing: Phrase) -> Clause | None:
@@ -112,12 +137,16 @@ def _ended(clause: Clause) -> Clause | None:
     if thing.said:
         return clause._replace(verb="", phrases=rest, former=thing) if thing.terms else None
     dismissed = clause.passive and clause.verb in v.stems("fire sack")
+    if dismissed and clause.phrase("to").said:
+        return None  # Clay, not a person.
     if dismissed or clause.verb in v.stems("retire resign leave"):
         return clause._replace(verb="", phrases=(), former=_JOB)
     over = (clause.passive or clause.verb in _CEASING) and clause.tense != "ongoing"
     if not over or not clause.subject.terms:
         return None
-    whose = Phrase(said=tuple(this for this in clause.subject.said if this.word in v.POSSESSIVES))
+    whose = Phrase(
+        said=tuple(this for this in clause.subject.said if this.word in lexicon.POSSESSIVES)
+    )
     return clause._replace(subject=whose, verb="", phrases=rest, former=clause.subject)
 
 
@@ -131,7 +160,7 @@ def _is_an_ending(clause: Clause, thing: Phrase, rest: tuple[Phrase, ...]) -> bo
     if not thing.said:
         return clause.verb in v.stems("leave") and bool(clause.subject.terms) and not clause.phrases
     placed = any(phrase.role in v.PLACE_PREPOSITIONS for phrase in _undated(clause.phrases))
-    owned = thing.opener in v.POSSESSIVES and not thing.terms & (v.WRAPPERS | _JOB.terms)
+    owned = thing.opener in lexicon.POSSESSIVES and not thing.terms & (v.WRAPPERS | _JOB.terms)
     return not (placed or owned or clause.passive)
 
 
@@ -142,7 +171,7 @@ def _begun(clause: Clause) -> Clause | None:
         return clause._replace(verb="work", phrases=_undated(clause.without(thing)))
     if clause.verb == "join" and thing.terms and clause.phrase("as").head in v.OCCUPATIONS:
         return clause._replace(verb="work", phrases=(Phrase("at", thing.said), clause.phrase("as")))
-    fresh = thing.opener in v.INDEFINITES and "new" in thing.terms
+    fresh = thing.opener in lexicon.INDEFINITES and "new" in thing.terms
     if clause.verb in _ACQUIRING and fresh and thing.head in v.ATTRIBUTES:
         former = Phrase(said=tuple(this for this in thing.said if this.word != "new"))
         return clause._replace(verb="", phrases=(), former=former)

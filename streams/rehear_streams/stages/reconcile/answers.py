@@ -1,12 +1,13 @@
 """A question with its short answer, as the statement that the two make."""
 
+from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import is_finite
 from rehear_streams.stages.reconcile.tokens import BREAKS, Token, token
 
-_REFUSALS = v.listed("no nope nah not")
+_REFUSALS = lexicon.word_set("no nope nah not")
 _ASKED_OF_ME = {"you": "i", "your": "my"}
-_DO = v.listed("do does")
+_DO = lexicon.word_set("do does")
 _LONGEST_ANSWER = 6
 
 
@@ -17,12 +18,14 @@ def as_statement(question: list[Token], answer: list[Token]) -> list[Token]:
     asked = [this for this in asked[opening:] if this.word not in v.FILLERS - {"still"}]
     if len(asked) < 3 or not answer:
         return answer
-    if asked[0].word in v.AUXILIARIES and answer[0].word in _REFUSALS:
+    if asked[0].word in lexicon.AUXILIARIES and answer[0].word in _REFUSALS:
         return [*_denied(asked), token("."), *answer[1:]]
-    whole = any(is_finite(answer, at) or w.word in v.SPEAKER for at, w in enumerate(answer))
+    whole = any(
+        is_finite(answer, at) or w.word in lexicon.FIRST_SINGULAR for at, w in enumerate(answer)
+    )
     if whole or len(answer) > _LONGEST_ANSWER:
         return answer
-    if asked[1].word in v.COPULAS and asked[2].word in v.DETERMINERS:
+    if asked[1].word in lexicon.COPULAS and asked[2].word in lexicon.DETERMINERS:
         return [*asked[2:], asked[1], *answer]
     if asked[0].word == "where" and asked[1].word in _DO:
         place = [] if answer[0].word in v.PREPOSITIONS else [token(_place_of(asked))]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rehear_streams.language.words import stem
+from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import CUES, OPENERS, PHRASAL_VERBS, Cue, Cues
 from rehear_streams.stages.reconcile.tokens import BREAKS, Token, token, with_measures
@@ -12,8 +12,14 @@ _LONGEST_CUE_FROM = {phrase[:2]: len(phrase) for phrase in sorted(CUES, key=len)
 _CUE_OPENERS = frozenset(phrase[0] for phrase in CUES)
 _FIRST_OF_OPENERS = frozenset(phrase[0] for phrase in OPENERS)
 _NOTABLE = _CUE_OPENERS | _FIRST_OF_OPENERS | v.FILLERS
-_JOINTS = BREAKS | v.CLAUSE_JOINERS | v.listed("= and then that i")
+_MEANING = lexicon.word_set("mean means")
+_OPENING_A_RESULT = lexicon.word_set("the my our i we")
+_JOINTS = BREAKS | _MEANING | v.CLAUSE_JOINERS | lexicon.word_set("= and then that i")
 _FRONTING = v.PREPOSITIONS - {"as", "instead-of"}
+_JOINING = dict.fromkeys(("because", "cos", "coz", "cause", "since"), Cue.REASON) | {
+    "so": Cue.RESULT
+}
+_ANNOUNCING = v.stems("update edit change")
 _LONGEST_LABEL = 4
 _LABELS = v.stems("update news edit ps psa decision vote rule change important")
 
@@ -28,8 +34,9 @@ class Stretch(NamedTuple):
 def stretches(said: list[Token]) -> Iterator[Stretch]:
     """A stretch with no words of its own, such as "actually", lends its cues to the next."""
     carried = Cue.NONE
-    for piece in _pieces(with_measures(said)):
+    for piece, joint in _pieces(with_measures(said)):
         kept, cues = _without_cues(piece)
+        cues |= joint
         if len(kept) > 1 or (kept and kept[0].term):
             yield Stretch(_with_plain_verbs(kept), cues | carried)
             carried = Cue.NONE
@@ -44,7 +51,7 @@ def is_finite(said: Sequence[Token], at: int) -> bool:
     this = said[at]
     if this.name or this.figure:
         return False
-    if this.word in v.AUXILIARIES:
+    if this.word in lexicon.AUXILIARIES:
         return True
     # "No longer" and "never" stand between a subject and its verb.
     negated = at > 1 and said[at - 1].word in ("not", "never")
@@ -56,11 +63,13 @@ def is_finite(said: Sequence[Token], at: int) -> bool:
 
 
 def _can_end_subject(this: Token) -> bool:
-    return bool(this.term) or this.word in v.SUBJECT_PRONOUNS
+    return bool(this.term) or this.word in lexicon.SUBJECT_PRONOUNS
 
 
-def _pieces(said: list[Token]) -> Iterator[list[Token]]:
+def _pieces(said: list[Token]) -> Iterator[Stretch]:
+    """Each with what the word that joins it to the last one signals."""
     piece: list[Token] = []
+    joint = Cue.NONE
     for at, this in enumerate(said):
         if this.word not in _JOINTS:
             piece.append(this)
@@ -71,13 +80,18 @@ def _pieces(said: list[Token]) -> Iterator[list[Token]]:
         elif this.word in (":", "=") and _is_label(piece) and not _opens_clause(said, at + 1):
             piece.append(token("is"))
         elif _parts_clauses(said, at, piece):
-            if piece:
-                yield piece
+            heads = this.word == ":" and len(piece) == 1 and piece[0].term in _ANNOUNCING
+            if piece and not heads:
+                yield Stretch(piece, joint)
+            joint = Cue.CHANGE if heads else _JOINING.get(this.word, Cue.NONE)
+            # What follows from a cancellation is settled, though it is told with "will".
+            if this.word == "so" and any(w.past and w.term in v.ENDING for w in said[:at]):
+                joint |= Cue.CHANGE
             piece = [this] if this.word == "i" else []
         else:
             piece.append(token("and") if this.word == "," else this)
     if piece:
-        yield piece
+        yield Stretch(piece, joint)
 
 
 def _parts_clauses(said: list[Token], at: int, piece: list[Token]) -> bool:
@@ -88,17 +102,28 @@ def _parts_clauses(said: list[Token], at: int, piece: list[Token]) -> bool:
         return not ((piece and _continues_list(said, at)) or _is_fronted(piece))
     if word in ("and", "then"):
         return not piece or (_opens_clause(said, at + 1) and _has_verb(piece))
+    if word in _MEANING:
+        opens = at + 1 < len(said) and said[at + 1].word in _OPENING_A_RESULT
+        return opens and bool(piece and piece[-1].term) and _opens_clause(said, at + 1)
+    if word == "so" and piece and piece[-1].word in lexicon.COPULAS:
+        return False
     if word == "that" and piece and piece[-1].word == "now":
         return True
     if word == "i" and piece:
-        runs_on = piece[-1].term or piece[-1].word in v.POINTERS | v.PARTICLES
+        runs_on = piece[-1].term or piece[-1].word in lexicon.POINTERS | lexicon.PARTICLES
         return bool(runs_on) and _has_verb(piece)
     return word in BREAKS or word in v.CLAUSE_JOINERS
 
 
 def _has_verb(piece: list[Token]) -> bool:
-    opens = piece[0].word in v.SUBJECT_PRONOUNS or (piece[0].term in v.VERBS and len(piece) > 1)
-    return opens or any(is_finite(piece, at) for at in range(len(piece)))
+    opens = piece[0].word in lexicon.SUBJECT_PRONOUNS or (
+        piece[0].term in v.VERBS and len(piece) > 1
+    )
+    acted = any(
+        a.term and b.past and not c.term
+        for a, b, c in zip(piece, piece[1:], piece[2:], strict=False)
+    )
+    return opens or acted or any(is_finite(piece, at) for at in range(len(piece)))
 
 
 def _is_abbreviation(this: Token) -> bool:
@@ -124,7 +149,7 @@ def _is_fronted(piece: list[Token]) -> bool:
 def _is_label(piece: list[Token]) -> bool:
     kept = _without_cues(piece).said
     named = bool(kept) and bool(kept[-1].term) and kept[-1].term not in _LABELS
-    verbless = not any(this.word in v.AUXILIARIES | v.SUBJECT_PRONOUNS for this in kept)
+    verbless = not any(this.word in lexicon.AUXILIARIES | lexicon.SUBJECT_PRONOUNS for this in kept)
     return named and verbless and len(kept) <= _LONGEST_LABEL
 
 
@@ -132,7 +157,7 @@ def _opens_clause(said: list[Token], at: int) -> bool:
     ahead = said[at : at + 5]
     if not ahead:
         return False
-    if ahead[0].word in v.SUBJECT_PRONOUNS or ahead[0].word == "now":
+    if ahead[0].word in lexicon.SUBJECT_PRONOUNS or ahead[0].word == "now":
         return True
     acts = ahead[0].term in v.VERBS and not ahead[0].name and len(ahead) > 1
     return (acts and not ahead[0].gerund) or any(is_finite(ahead, i) for i in range(len(ahead)))
@@ -176,7 +201,9 @@ def _is_bare_verb(following: list[Token]) -> bool:
 def _opener_at(written: list[str], at: int) -> tuple[str, ...]:
     """ "No" opens a second thought in "no, it is…" and "no it is…", but not in "no meetings"."""
     if written[at] == "no":
-        alone = at + 1 == len(written) or written[at + 1] in v.SUBJECT_PRONOUNS | v.POINTERS
+        alone = (
+            at + 1 == len(written) or written[at + 1] in lexicon.SUBJECT_PRONOUNS | lexicon.POINTERS
+        )
         return ("no",) if alone else ()
     if written[at] not in _FIRST_OF_OPENERS:
         return ()
@@ -210,7 +237,7 @@ def _with_plain_verbs(said: list[Token]) -> list[Token]:
 
 
 _PHRASAL = {
-    (stem(verb), *rest): token(plain).term for (verb, *rest), plain in PHRASAL_VERBS.items()
+    (token(verb).term, *rest): token(plain).term for (verb, *rest), plain in PHRASAL_VERBS.items()
 }
 _PHRASAL_HEADS = frozenset(phrase[0] for phrase in _PHRASAL)
 _PARTICLES = frozenset(phrase[1] for phrase in _PHRASAL)

@@ -2,7 +2,8 @@
 
 from itertools import product
 
-from rehear_streams.stages.reconcile.vocabulary import MONTHS, WEEKDAYS, stems
+from rehear_streams.language.lexicon import MONTHS, WEEKDAYS
+from rehear_streams.stages.reconcile.vocabulary import stems
 
 Cues = int
 
@@ -32,6 +33,10 @@ class Cue:
     """How something should be, which need not be how it is."""
     TASK = 1 << 11
     HABIT = 1 << 12
+    REASON = 1 << 13
+    """It follows "because"."""
+    RESULT = 1 << 14
+    """It follows "so"."""
 
 
 def _phrases(listing: str) -> list[tuple[str, ...]]:
@@ -46,6 +51,9 @@ _STARTING_POINTS = ", ".join(
     " ".join(phrase)
     for phrase in (
         *product(("as of", "as from", "from", "starting", "starting from"), _PRESENT_TIMES),
+        *product(
+            ("as of", "from", "starting"), ("tomorrow", "next week", "next month", "next term")
+        ),
         *product(("as of", "effective"), (*_PRESENT_TIMES, *WEEKDAYS, *MONTHS)),
     )
 )
@@ -89,15 +97,13 @@ _SPOKEN = {
     ),
     Cue.TASK: "todo, to-do, remind me to, do not forget to, do not let me forget to",
     Cue.NONE: (
-        "by the way, like i said, as i said, like i said before, as i mentioned, "
-        "like i mentioned, as i told you, i told you, do not forget, "
-        "do not forget that, as you know, "
-        "just so you know, for the record, heads up, you know, of course, at all, a lot, "
-        "last time, "
+        "by the way, do not forget, do not forget that, "
+        "heads up, you know, of course, at all, a lot, last time, "
         "last week, last month, last night, last weekend, this morning, overnight, a bit, "
-        "just a reminder that, a reminder that, note that, remember that, i want you to, "
+        "over the weekend, as usual, "
+        "note that, remember that, i want you to, "
         "i would like you to, i need you to, feel free to, make sure to, make sure you, "
-        "kind of, sort of, to be clear, keep in mind, for what it is worth, at the moment"
+        "kind of, sort of, at the moment"
     ),
 }
 CUES: dict[tuple[str, ...], tuple[Cues, tuple[str, ...]]] = {
@@ -143,6 +149,7 @@ CUES: dict[tuple[str, ...], tuple[Cues, tuple[str, ...]]] = {
         ("would like", Cue.NONE, "want"),
         ("would prefer", Cue.NONE, "prefer"),
         ("would rather have", Cue.NONE, "prefer"),
+        ("would sooner", Cue.NONE, "prefer"),
         ("would rather", Cue.NONE, "prefer"),
         ("is employed by", Cue.NONE, "works at"),
         ("no need to", Cue.CHANGE, "do not"),
@@ -170,7 +177,8 @@ PHRASAL_VERBS = {
         "quit": "give up on, give up, break up, split up, "
         " get rid of, come off, break up with, split up with, drop out of, "
         "move out of, step down as, step down from, move off, move away from, cut out, "
-        "go off, phase out, shut down, give away",
+        "go off, phase out, shut down, give away, pull out of",
+        "cancel": "call off",
         "change": "go up, go down, come down, roll back, put up, bring forward, go over",
         "resign": "stand down, step down",
         "die": "pass away",
@@ -194,23 +202,3 @@ INTENDING = stems(
 OBLIGING = stems("need have get remember")
 """Before "to" and another verb, these make it a task."""
 CARRYING_OUT = stems("decide agree choose manage vote opt")
-
-CONTRACTED = {
-    "n't": "not",
-    "'m": "am",
-    "'re": "are",
-    "'ve": "have",
-    "'ll": "will",
-    "'d": "would",
-}
-_RESPELLINGS = (
-    "can't=can not, cant=can not, cannot=can not, won't=will not, wont=will not, im=i am, ive=i "
-    "have, dont=do not, doesnt=does not, didnt=did not, isnt=is not, arent=are not, wasnt=was "
-    "not, havent=have not, hasnt=has not, thats=that is, hes=he is, shes=she is, weve=we have, "
-    "theyre=they are, gonna=going to, wanna=want to, gotta=need to, let's=we, lets=we, w=with, "
-    "&=and, @=at, ->=to, →=to, tho=though"
-)
-RESPELLED = {
-    spelling: tuple(words.split())
-    for spelling, words in (entry.strip().split("=") for entry in _RESPELLINGS.split(","))
-}

@@ -1,5 +1,6 @@
 """Rules for a claim that says outright that something is over."""
 
+from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase, Terms, terms_of
@@ -37,7 +38,9 @@ def departs(pair: Pair) -> Certainty:
         return Certainty.NONE
     left = new.former.terms <= old.subject.terms | {"job"}
     holder = old.phrase(OBJECT, "by").terms
-    held = old.passive or old.subject.head in v.ATTRIBUTES
+    post = old.subject.head in v.ATTRIBUTES or old.subject.head in v.OCCUPATIONS
+    # Whatever "the quartet's cellist" is, someone who has left the quartet is not it.
+    held = old.passive or post or (old.subject.has("'s") and new.former.terms <= old.subject.terms)
     named = bool(new.subject.terms) and new.subject.terms <= holder
     return Certainty.CERTAIN if left and held and named and not old.negated else Certainty.NONE
 
@@ -98,7 +101,7 @@ def _concerns(pair: Pair) -> bool:
         return pair.subjects >= Match.SHORTENED or (topic <= old.terms and not _is_someone(old))
     if not old.subject.terms:
         return True
-    own = new.subject.party != "speaker" or old.subject.opener in v.DETERMINERS
+    own = new.subject.party != "speaker" or old.subject.opener in lexicon.DETERMINERS
     return own and not _is_someone(old)
 
 
@@ -190,7 +193,7 @@ def _same_verb(denial: Clause, assertion: Clause) -> bool:
 def reverses(pair: Pair) -> Certainty:
     """ "Enabled" gives way to "disabled", and "keep it short" to "make it detailed"."""
     old, new = pair.old, pair.new
-    if v.OPPOSABLE.isdisjoint(new.terms) or v.OPPOSABLE.isdisjoint(old.terms):
+    if v.STATES.isdisjoint(new.terms) or v.STATES.isdisjoint(old.terms):
         return Certainty.NONE
     before, after = (clause.terms - clause.subject.terms for clause in (old, new))
     words = next(

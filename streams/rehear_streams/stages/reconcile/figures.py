@@ -1,5 +1,6 @@
 """The rule for a claim that gives another number, time, date, version or address."""
 
+from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import Clause, Terms
@@ -15,6 +16,7 @@ from rehear_streams.stages.reconcile.likeness import (
 )
 
 _PERIODS = v.stems("hour day week month year night daily weekly monthly")
+_HEDGES = v.stems("only")
 _ORDINALS = v.stems("first second third fourth last next other")
 _TIMES = frozenset(("weekday", "date", "clock"))
 _DIMENSIONS = frozenset(v.UNITS.values())
@@ -79,7 +81,7 @@ def _differs(old: Terms, new: Terms) -> bool:
 
 def _names_another(old: Clause, new: Clause) -> bool:
     """Flat 2 is not flat 3, however much else is the same, nor is "a flat" the flat."""
-    if any(p.opener in v.INDEFINITES and p.terms == old.subject.terms for p in new.phrases):
+    if any(p.opener in lexicon.INDEFINITES and p.terms == old.subject.terms for p in new.phrases):
         return True
     label = {this.term for this in old.subject.content if this.figure}
     if label and any(this.figure and this.term not in label for this in new.subject.content):
@@ -96,7 +98,7 @@ def _other_times(old: Clause, new: Clause, moved: list[str]) -> bool:
 
 def _topic(clause: Clause) -> Terms:
     """All that is not the value."""
-    plain = {this.term for this in clause.said if not this.figure}
+    plain = {this.term for this in clause.said if not this.figure} - _HEDGES
     if clause.figures.keys() & _TIMES:
         plain -= _ORDINALS | {"due"}
     return clause.subject.terms | plain | ({clause.verb} - v.UNSPECIFIC)
@@ -106,7 +108,8 @@ def _fit(pair: Pair) -> Match:
     old, new = pair.old, pair.new
     unsaid = _PERIODS if pair.changed else frozenset()
     before = _topic(old) - unsaid
-    after = respelled(_topic(new), before) - unsaid
+    # "Sunday mass" names what "mass on Sundays" gives as a figure.
+    after = respelled(_topic(new), before) - unsaid - old.figures.get("weekday", frozenset())
     if before == after and (before or (old.verb == new.verb and old.subject.said and new.verb)):
         return Match.EXACT
     about = old.subject.terms
@@ -144,7 +147,7 @@ def _is_scheduled(clause: Clause) -> bool:
 def _holds_one(clause: Clause, kinds: list[str]) -> bool:
     """Whether a second figure could not be true beside the first."""
     first = clause.phrases[0]
-    if first.opener in v.INDEFINITES or clause.cues & Cue.PASSING:
+    if first.opener in lexicon.INDEFINITES or clause.cues & Cue.PASSING:
         return False
     if _TIMES.intersection(kinds):
         bare = _topic(clause) <= clause.subject.terms | {clause.verb}

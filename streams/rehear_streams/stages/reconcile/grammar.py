@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from rehear_streams.language import lexicon
 from rehear_streams.stages.caching import cached_property
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import Stretch, is_finite
@@ -16,14 +17,14 @@ OBJECT = "object"
 """The role of a phrase that no preposition opens."""
 
 _PARTIES: tuple[tuple[Party, Terms], ...] = (
-    ("speaker", v.SPEAKER),
-    ("group", v.GROUP),
-    ("hearer", v.HEARER),
-    ("other", v.OTHERS),
+    ("speaker", lexicon.FIRST_SINGULAR),
+    ("group", lexicon.FIRST_PLURAL),
+    ("hearer", lexicon.SECOND_PERSON),
+    ("other", lexicon.THIRD_PERSON),
 )
-_POINTING = v.POINTERS - {"there"}
+_POINTING = lexicon.POINTERS - {"there"}
 _BEFORE_A_VERB = v.NEGATIONS | {"all"}
-_DOUBTING = v.MODALS - {"must", "can"}
+_DOUBTING = lexicon.MODALS - {"must", "can"}
 _FULL_VERBS = {"has": "have", "had": "have", "does": "do", "did": "do"}
 _CHANGING = v.SWITCHING | v.REPLACING | v.ENDING
 _STOPPING = v.stems("stop quit finish")
@@ -160,7 +161,7 @@ def parse(stretch: Stretch) -> Clause:
     opener = said[0].word if said else ""
     fronted, said = _fronted(said)
     occasion = opener in ("after", "with", "to") or (
-        opener in ("at", "in") and any(phrase.head in v.OCCASIONS for phrase in fronted)
+        opener in ("at", "in", "on") and any(phrase.head in v.OCCASIONS for phrase in fronted)
     )
     if fronted and fronted[0].role == "from":
         fronted, cues = (), cues | Cue.CHANGE
@@ -192,7 +193,8 @@ def _last_phrase(subject: list[Token]) -> tuple[Token, ...]:
     """Without its comma, "since the move my doctor…" runs an aside into the subject."""
     for at in range(len(subject) - 1, 0, -1):
         opens = subject[at].word in ("my", "our", "the") and subject[at - 1].term
-        if opens and not subject[at - 1].gerund and subject[-1].term not in v.VERBS:
+        verbal = subject[-1].term in v.VERBS and at + 2 < len(subject)
+        if opens and not subject[at - 1].gerund and not verbal:
             return tuple(subject[at:])
     return tuple(subject)
 
@@ -201,7 +203,9 @@ def _fronted(said: list[Token]) -> tuple[tuple[Phrase, ...], list[Token]]:
     """ "On school nights I…": what stands before the subject is a setting."""
     if said and said[0].word in v.PREPOSITIONS:
         for at, this in enumerate(said[2:], 2):
-            opens = this.word in v.SUBJECT_PRONOUNS | {"my", "our", "the"} and said[at - 1].term
+            opens = (
+                this.word in lexicon.SUBJECT_PRONOUNS | {"my", "our", "the"} and said[at - 1].term
+            )
             if opens or this.word == "and":
                 role = said[0].word if said[0].word in ("instead-of", "from") else "for"
                 return (Phrase(role, tuple(said[1:at])),), said[at + (this.word == "and") :]
@@ -213,19 +217,23 @@ def _verb_at(said: list[Token]) -> int | None:
     if start == len(said):
         return None
     first, following = said[start], said[start + 1 : start + 2]
-    if first.word in v.SUBJECT_PRONOUNS:
+    if first.word in lexicon.SUBJECT_PRONOUNS:
         rest = range(start + 1, len(said))
         return next((at for at in rest if said[at].word not in _BEFORE_A_VERB), None)
     acts = first.term in v.VERBS and not first.name
     finite = [at for at in range(start, len(said)) if is_finite(said, at)]
-    if first.word in v.COMMANDING and not any(said[at].word in v.COPULAS for at in finite[:1]):
+    if first.word in v.COMMANDING and not any(
+        said[at].word in lexicon.COPULAS for at in finite[:1]
+    ):
+        return start
+    if acts and start and said[0].word == "never":
         return start
     if first.gerund and finite:
         acts = False
-    if acts and (not following or following[0].word in v.DETERMINERS | {"me", "to"}):
+    if acts and (not following or following[0].word in lexicon.DETERMINERS | {"me", "to"}):
         return start
     for at in finite:
-        if said[at].word in v.AUXILIARIES and not _embedded(said, finite[0], at):
+        if said[at].word in lexicon.AUXILIARIES and not _embedded(said, finite[0], at):
             return at
     # In "unit tests run on…" the first word that could be a verb is the subject's last.
     if verbs := [at for at in finite if at + 1 not in finite or _takes_infinitive(said, at)]:
@@ -238,7 +246,7 @@ def _takes_infinitive(said: list[Token], at: int) -> bool:
 
 
 def _embedded(said: list[Token], verb: int, auxiliary: int) -> bool:
-    openers = v.SUBORDINATORS | v.SUBJECT_PRONOUNS | {"to"}
+    openers = v.SUBORDINATORS | lexicon.SUBJECT_PRONOUNS | {"to"}
     return any(this.word in openers for this in said[verb:auxiliary])
 
 
@@ -275,7 +283,7 @@ def _with_verb(clause: Clause, said: list[Token]) -> Clause:
         word = said[at].word
         if word in ("have", "has", "had", "do", "does", "did") and not _helps(said, at):
             break
-        copula |= word in v.COPULAS or said[at].term == "get"
+        copula |= word in lexicon.COPULAS or said[at].term == "get"
         clause = _with_auxiliary(clause, word)
         at += 1
     rest = said[at:]
@@ -314,7 +322,7 @@ def _with_auxiliary(clause: Clause, word: str) -> Clause:
 
 
 def _is_auxiliary(this: Token) -> bool:
-    return not this.term and (this.word in v.AUXILIARIES or this.word in v.NEGATIONS)
+    return not this.term and (this.word in lexicon.AUXILIARIES or this.word in v.NEGATIONS)
 
 
 def _gets(said: list[Token], at: int) -> bool:
@@ -349,11 +357,13 @@ def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
     if not inner or inner[0].name:
         return None
     infinitive = link[0] == "to" and (inner[0].term in v.VERBS or inner[0].word in ("be", "do"))
-    obliged = link[0] == "to" and (verb.term in OBLIGING or verb.word in ("have", "has"))
+    obliged = link[0] == "to" and (verb.term in OBLIGING or verb.word in ("have", "has", "had"))
     if not (infinitive or obliged or inner[0].gerund):
         return None
     if verb.word == "used" and infinitive and not clause.passive:
         return _restarted(clause, inner, Cue.NONE, negated=True)
+    if obliged and clause.tense == "past" and inner[0].term in v.SWITCHING:
+        return _restarted(clause, inner, Cue.CHANGE)
     if obliged:
         return _restarted(clause, inner, Cue.HISTORY if clause.tense == "past" else Cue.TASK)
     if verb.term == "finish" and verb.past and inner[0].term in v.SWITCHING:
@@ -419,7 +429,7 @@ def _phrases(said: list[Token]) -> Iterator[Phrase]:
                 yield Phrase(role, tuple(words))
             denied = role == "instead-of" and not words
             role, words = "instead-of" if this.word == "not" or denied else this.word, []
-        elif this.word not in v.PARTICLES:
+        elif this.word not in lexicon.PARTICLES:
             words.append(this)
     if words:
         yield Phrase(role, tuple(words))

@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from rehear_streams.derived import Change, Decision
 from rehear_streams.events import Origin
+from rehear_streams.language import lexicon
 from rehear_streams.memories import History, Memories, Saying, Standing, Viewpoint
 from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.reading import Reading
 from rehear_streams.stages.reconcile.tokens import Token
 
-_FIRST_PERSON = v.listed("i we my our me")
+_FIRST_PERSON = lexicon.word_set("i we my our me")
 _OWN = "I"
 _REACH = 3
 """How many terms after "I" or "my" can still say what the claim is about."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+from rehear_streams.language import lexicon
 from rehear_streams.models.embedder import unpack
 from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.caching import cached_property
@@ -14,6 +15,8 @@ from rehear_streams.stages.reconcile.reading import Reading
 _SHORTEST_MISTYPED = 6
 _QUALITIES = v.QUALITIES | v.ABSTAINING.keys()
 OTHERWISE = Cue.CHANGE | Cue.CORRECTION | Cue.SECOND_THOUGHT
+_WHERE = v.stems("location venue")
+"""The shoot's location is where the shoot is."""
 _DAYS = frozenset(("weekday", "date"))
 
 
@@ -106,6 +109,8 @@ class Pair:
             return Match.SHORTENED
         if old < new and new & v.KIN and _is_short_for(old, self.new.subject):
             return Match.SHORTENED
+        if old < new and new - old <= _WHERE and self.old.phrase("at", "in").said:
+            return Match.SHORTENED
         return Match.NARROWER if old < new else Match.NONE
 
     def verdict(self, sure: bool) -> Certainty:
@@ -128,7 +133,7 @@ def have_other_doers(old: Clause, new: Clause) -> bool:
 
 def is_a_place(phrase: Phrase) -> bool:
     """A name, a lone word that may be one, or a kind of dwelling."""
-    if phrase.opener in v.DETERMINERS:
+    if phrase.opener in lexicon.DETERMINERS:
         return bool(phrase.terms & (v.DWELLINGS | v.COUNTRIES))
     words = phrase.content
     if any(this.figure not in ("", "amount") for this in words) or phrase.terms & v.NO_PLACES:
@@ -195,13 +200,13 @@ def kind_of(value: Phrase) -> str:
     """What sort of thing a phrase is, as far as its form shows."""
     if any(this.figure for this in value.content):
         return "figure"
-    if value.opener in v.INDEFINITES:
+    if value.opener in lexicon.INDEFINITES:
         return "indefinite"
     if value.terms and value.terms <= v.PEOPLES:
         return "quality"
     if any(this.name for this in value.content):
         return "name"
-    if value.opener in v.DETERMINERS:
+    if value.opener in lexicon.DETERMINERS:
         return "definite"
     described = any(this.term in _QUALITIES for this in value.content) or (
         len(value.content) == 1 and value.content[0].word.endswith(v.QUALITY_ENDINGS)

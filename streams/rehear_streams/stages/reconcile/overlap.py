@@ -7,6 +7,7 @@ one stray word ("upstairs", "for children") is how another thing or another case
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import Stretch
 from rehear_streams.stages.reconcile.cues import CARRYING_OUT, INTENDING, Cue
@@ -27,12 +28,11 @@ _NOT_CHANGING = (
 _LIGHT_VERBS = v.UNSPECIFIC | v.stems("cost take get")
 _IDLE = v.MEASURES | v.stems("long due within only forward")
 _PERIODS = v.stems("hour day week month year night")
-_CAUSES = v.listed("following due")
-_OCCASIONS = _CAUSES | v.listed("after over with to")
+_CAUSES = lexicon.word_set("following due")
+_OCCASIONS = _CAUSES | lexicon.word_set("after over with to")
 """These open the occasion of a change that was made, but the scope of a state."""
-_AUTHORITIES = v.GROUPS | v.stems("management head hr finance legal ops admin council government")
 _OUTSIDERS = v.KIN | v.stems("competitor rival other next")
-_THIRD_PARTIES = v.OTHERS | v.HEARER | {"its"}
+_THIRD_PARTIES = lexicon.THIRD_PERSON | lexicon.SECOND_PERSON | {"its"}
 
 
 class Report(NamedTuple):
@@ -71,7 +71,7 @@ def _open_to_change(earlier: Reading, later: Reading) -> Clause | None:
     written = {this.word for this in earlier.said}
     if written & (_THIRD_PARTIES | {"and", "or"}) or old.subject.party == "pointer":
         return None
-    own = written & v.SPEAKER or is_personal(old) or old.tense == "command"
+    own = written & lexicon.FIRST_SINGULAR or is_personal(old) or old.tense == "command"
     own = own or any(this.word == "my" for this in later.said)
     trusts = {reading.trust for reading in (earlier, later)}
     return None if own and (earlier.voice != later.voice or len(trusts) > 1) else old
@@ -125,7 +125,7 @@ def _report(
         return None
     report = _parted(stretch.said, old, values)
     words = {this.word for this in report.rest.said}
-    if words & (v.NEGATIONS | v.MODALS | _THIRD_PARTIES) or not topic <= report.rest.terms:
+    if words & (v.NEGATIONS | lexicon.MODALS | _THIRD_PARTIES) or not topic <= report.rest.terms:
         return None
     if not report.rest.terms <= old.terms | values | _IDLE | _LIGHT_VERBS | v.SWITCHING:
         return None
@@ -174,18 +174,20 @@ def _without_asides(said: Sequence[Token], openers: Terms, values: set[str]) -> 
 def _is_another(old: Clause, rest: Phrase) -> bool:
     """ "A printer" is not the printer."""
     pairs = zip(rest.said, rest.said[1:], strict=False)
-    introduced = any(a.word in v.INDEFINITES and b.term in old.subject.terms for a, b in pairs)
-    return introduced and old.subject.opener not in v.INDEFINITES
+    introduced = any(
+        a.word in lexicon.INDEFINITES and b.term in old.subject.terms for a, b in pairs
+    )
+    return introduced and old.subject.opener not in lexicon.INDEFINITES
 
 
 def _may_change_it(report: Report) -> bool:
     """Anyone can change what is called ours, but an outsider's "the rota" is their own."""
     agent = report.agent
-    if any(this.word in v.NEGATIONS | v.MODALS | v.SUBORDINATORS for this in agent.said):
+    if any(this.word in v.NEGATIONS | lexicon.MODALS | v.SUBORDINATORS for this in agent.said):
         return False
     if agent.terms & INTENDING:
         return False
     if report.rest.opener in ("my", "our") or not agent.terms:
         return True
-    known = agent.opener in ("the", "my", "our") or agent.terms <= _AUTHORITIES
+    known = agent.opener in ("the", "my", "our") or agent.terms <= v.AUTHORITIES
     return known and len(agent.terms) <= 2 and not (agent.has("'s") or agent.terms & _OUTSIDERS)

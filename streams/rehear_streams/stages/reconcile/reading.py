@@ -7,24 +7,27 @@ from operator import or_
 import regex
 
 from rehear_streams.derived import QUOTE_MARK, Claim
+from rehear_streams.language import lexicon
 from rehear_streams.memories import Saying
 from rehear_streams.stages.caching import cached_property
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.answers import as_statement
 from rehear_streams.stages.reconcile.clauses import Stretch, is_finite, stretches
 from rehear_streams.stages.reconcile.cues import Cue, Cues
+from rehear_streams.stages.reconcile.framing import unframed
 from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase, Terms, parse
 from rehear_streams.stages.reconcile.states import as_state
 from rehear_streams.stages.reconcile.tokens import MOST_TOKENS, YEAR, Token, tokens
 
 MOST_CLAUSES = 8
 _LONGEST_VALUE = 3
-_PERSONAL_OPENERS = v.SUBJECT_PRONOUNS | v.POSSESSIVES | v.POINTERS
-_PAUSES = v.listed(". ! , 。")
+_PERSONAL_OPENERS = lexicon.SUBJECT_PRONOUNS | lexicon.POSSESSIVES | lexicon.POINTERS
+_PAUSES = lexicon.word_set(". ! , 。")
 _KEY_JOINTS = regex.compile(r"[-_./:]")
 _REPORTING = v.stems("say tell claim hear ask suggest guess reckon wonder")
 _ACTS = v.SWITCHING | v.ENDING | {"leav"}
 _ARRANGEMENTS = v.stems("timetable schedule rota hours price rate rule policy plan arrangement")
+_CHANGES = v.stems("change update swap switch")
 _SPREADING = Cue.ADDITION | Cue.CORRECTION | Cue.PASSING
 """These hold for the whole claim, wherever in it they stand."""
 
@@ -69,7 +72,7 @@ class Reading:
     @cached_property
     def stretches(self) -> tuple[Stretch, ...]:
         """Those of its own words. Few claims are asked, so a parse does not keep them."""
-        return tuple(stretches(self._parts()[1]))
+        return tuple(stretches(unframed(self._parts()[1])))
 
     @cached_property
     def clauses(self) -> tuple[Clause, ...]:
@@ -77,14 +80,22 @@ class Reading:
             return ()
         quoted, own = self._parts()
         before = [parse(stretch) for stretch in stretches(quoted)][-1:] if quoted else []
-        read = list(_in_context([parse(stretch) for stretch in stretches(own)], *before))
+        read = list(_in_context([parse(stretch) for stretch in stretches(unframed(own))], *before))
         shared = _cues_of(read) & _SPREADING
         if self.trust == "user":
             read = list(map(_as_command, read))
-        states = [as_state(_dated(clause.cued(shared), self.at.year)) for clause in read]
+        states = [
+            as_state(_dated(clause.cued(_reaching(clause, shared)), self.at.year))
+            for clause in read
+        ]
         return tuple(
             [state for state in states if state.terms or state.former.terms][:MOST_CLAUSES]
         )
+
+    @cached_property
+    def points(self) -> tuple[Clause, ...]:
+        """Its clauses, less those that only give a passing reason."""
+        return tuple([c for at, c in enumerate(self.clauses) if not (at and _only_explains(c))])
 
     @cached_property
     def cues(self) -> Cues:
@@ -104,6 +115,20 @@ class Reading:
         return (
             ([], as_statement(quoted, own)) if quoted and quoted[-1].word == "?" else (quoted, own)
         )
+
+
+def _only_explains(clause: Clause) -> bool:
+    """ "Because it is quiet" does. "Because I am diabetic" is a fact in its own right."""
+    if not clause.verb:
+        return clause.phrase("for").head == "reason"
+    personal = clause.party in ("speaker", "group") or clause.subject.terms & v.KIN
+    specific = any(this.name or this.figure for this in (*clause.subject.said, *clause.said))
+    return bool(clause.cues & Cue.REASON) and not (personal or specific or clause.act)
+
+
+def _reaching(clause: Clause, shared: Cues) -> Cues:
+    """In "we adopted another, so I have three cats", the three are no addition but the sum."""
+    return shared & ~Cue.ADDITION if clause.cues & Cue.RESULT and clause.figures else shared
 
 
 def _cues_of(clauses: Iterable[Clause]) -> Cues:
@@ -137,8 +162,7 @@ def _before_fragment(clause: Clause, fragment: Clause) -> Clause:
 def _after(last: Clause, clause: Clause) -> Clause:
     if not clause.cues & Cue.CHANGE:
         clause = clause.cued(last.cues & (Cue.UNREAL | Cue.HISTORY))
-    # A heading such as "new timetable:" announces a change.
-    if not last.verb and last.phrase(OBJECT).opener == "new" and last.terms & _ARRANGEMENTS:
+    if not last.verb and not last.negated and _announces(last.phrase(OBJECT)):
         clause = clause.cued(Cue.CHANGE)
     acted = last.verb in _ACTS and last.subject.party != "other"
     if acted and last.tense == "past" and not last.negated:
@@ -147,7 +171,8 @@ def _after(last: Clause, clause: Clause) -> Clause:
         denied = Phrase("instead-of", last.phrases[0].said)
         clause = clause._replace(phrases=(*clause.phrases, denied), cues=clause.cues | last.cues)
     thing = _changed_unsaid(last) if last.verb in v.SWITCHING else None
-    thing = thing if thing and clause.subject.party != "other" else None
+    if thing and (clause.subject.party == "other" or clause.subject.opener == "there"):
+        thing = None
     if thing and (not clause.subject.terms and clause.verb in ("", "be")):
         return clause._replace(subject=thing, verb="be")
     if not clause.verb or clause.subject.terms:
@@ -157,6 +182,11 @@ def _after(last: Clause, clause: Clause) -> Clause:
         if own or clause.tense != "command":
             tense = "present" if clause.tense == "command" else clause.tense
             return clause._replace(subject=last.subject, tense=tense)
+    # In "the Lees changed their minds and want oak", the set phrase took the first verb with it.
+    if not (clause.subject.said or last.verb) and last.cues & Cue.CHANGE and len(last.phrases) == 1:
+        doer = last.phrase(OBJECT)
+        if doer.opener in lexicon.DETERMINERS or any(this.name for this in doer.said):
+            return clause._replace(subject=doer, tense="present")
     if clause.subject.party in ("pointer", "other"):
         antecedent = thing or (last.subject if last.subject.terms else last.phrase(OBJECT))
         if antecedent.terms:
@@ -164,11 +194,22 @@ def _after(last: Clause, clause: Clause) -> Clause:
     return clause
 
 
+def _announces(heading: Phrase) -> bool:
+    """ "New timetable:" and "room change:" do."""
+    fresh = heading.opener == "new" and not heading.terms.isdisjoint(_ARRANGEMENTS)
+    return fresh or heading.head in _CHANGES
+
+
 def _changed_unsaid(clause: Clause) -> Phrase | None:
     """What "the exam got moved" is about, since the next words will say where to."""
     thing = clause.phrase(OBJECT) if clause.phrase(OBJECT).terms else clause.subject
     open_ended = not clause.phrase("to").said
-    return thing if open_ended and thing.terms and not clause.negated else None
+    if not (open_ended and thing.terms) or clause.negated:
+        return None
+    which = clause.phrase("for")
+    return (
+        thing if any(this.figure for this in which.said) else Phrase(said=thing.said + which.said)
+    )
 
 
 def _as_command(clause: Clause) -> Clause:

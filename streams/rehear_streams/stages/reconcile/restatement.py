@@ -2,41 +2,39 @@
 
 from collections.abc import Hashable
 
+from rehear_streams.language import lexicon
 from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import is_finite, stretches
 from rehear_streams.stages.reconcile.cues import Cue
+from rehear_streams.stages.reconcile.framing import unframed
 from rehear_streams.stages.reconcile.grammar import Clause, Terms
 from rehear_streams.stages.reconcile.likeness import Pair, is_personal, similarity
 from rehear_streams.stages.reconcile.reading import Reading
 
-_RELATIVE_TIME = v.listed("today tonight yesterday tomorrow ago last next")
 _MOOD = Cue.NORM | Cue.UNREAL | Cue.PASSING | Cue.HISTORY | Cue.TASK
 _LIGHT_VERBS = frozenset(("be", "have", "own", ""))
 _TELLING_ROLES = v.SETTING_PREPOSITIONS - {"for"} | {"from", "until", "near"}
 _PLAIN = v.PLACING | v.stems("use have") | {""}
 _INTERCHANGEABLE = (
-    v.listed("object in on at"),
-    v.listed("at for"),
-    v.listed("in as"),
-    v.listed("by via through"),
+    lexicon.word_set("object in on at"),
+    lexicon.word_set("at for"),
+    lexicon.word_set("in as"),
+    lexicon.word_set("by via through"),
 )
 # Words without a term of their own that still change what is said.
 _TELLING = (
-    (v.MODALS - {"must", "should"})
+    (lexicon.MODALS - {"must", "should"})
     | _TELLING_ROLES
-    | v.OTHERS
-    | (v.PARTICLES - {"back"})
+    | lexicon.THIRD_PERSON
+    | (lexicon.PARTICLES - {"back"})
     | {"or", "me"}
 )
 
 
 def restates(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
-    same = (memory.words == claim.words and _in_the_same_words(memory, claim)) or (
-        len(memory.clauses) == len(claim.clauses) > 0
-        and all(map(_differ_in_verbs_alone, memory.clauses, claim.clauses))
-        and _in_other_words(memory, claim, policy)
-    )
+    same = memory.words == claim.words and _in_the_same_words(memory, claim)
+    same = same or _in_other_words(memory, claim, policy)
     return same and _same_occasion(memory, claim) and _same_person(memory, claim)
 
 
@@ -51,7 +49,9 @@ def _in_the_same_words(memory: Reading, claim: Reading) -> bool:
         return False
     # An assistant's "I" is not the user's.
     peers = memory.trust == claim.trust
-    return peers or not any(this.word in v.SPEAKER | v.HEARER for this in claim.said)
+    return peers or not any(
+        this.word in lexicon.FIRST_SINGULAR | lexicon.SECOND_PERSON for this in claim.said
+    )
 
 
 def _differ_in_verbs_alone(old: Clause, new: Clause) -> bool:
@@ -59,17 +59,25 @@ def _differ_in_verbs_alone(old: Clause, new: Clause) -> bool:
 
 
 def _in_other_words(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
-    # What a bare "thanks, Ann" or "twice" means lies in the words that the claim quotes.
-    if memory.terms != claim.terms and not all(c.verb or c.act for c in claim.clauses):
+    was, now = memory.clauses, claim.clauses
+    # A brief quotes the memory's words, so the claim may leave out a reason but not add one.
+    if len(was) > len(now):
+        was = memory.points
+    if not now or len(was) != len(now) or not all(map(_differ_in_verbs_alone, was, now)):
         return False
-    pairs = zip(memory.clauses, claim.clauses, strict=True)
+    # What a bare "thanks, Ann" or "twice" means lies in the words that the claim quotes.
+    if memory.terms != claim.terms and not all(c.verb or c.act for c in now):
+        return False
+    pairs = zip(was, now, strict=True)
     alike = all(_says_the_same(Pair(old, new, memory, claim, policy)) for old, new in pairs)
     return alike and _kept(memory) & _TELLING == _kept(claim) & _TELLING
 
 
 def _is_personal(reading: Reading) -> bool:
     """What cannot be read as English may say "I" in its own way."""
-    if not reading.clauses or any(this.word in v.SPEAKER | v.HEARER for this in reading.said):
+    if not reading.clauses or any(
+        this.word in lexicon.FIRST_SINGULAR | lexicon.SECOND_PERSON for this in reading.said
+    ):
         return True
     if not any(is_finite(reading.said, at) for at in range(len(reading.said))):
         return True
@@ -83,17 +91,20 @@ def _is_personal(reading: Reading) -> bool:
 def _same_occasion(memory: Reading, claim: Reading) -> bool:
     """ "I ran today" on another day, or "she left" in another talk, is another fact."""
     one, other = memory.saying, claim.saying
-    written = {this.word for this in (*memory.said, *claim.said)}
-    if written & _RELATIVE_TIME and one.origin.at.date() != other.origin.at.date():
+    written = {this.word for this in (*unframed(memory.said), *unframed(claim.said))}
+    if written & lexicon.RELATIVE_TIME and one.origin.at.date() != other.origin.at.date():
         return False
-    pointing = (_kept(memory) | _kept(claim)) & (v.OTHERS | v.POINTERS - {"there"})
+    pointing = (_kept(memory) | _kept(claim)) & (
+        lexicon.THIRD_PERSON | lexicon.POINTERS - {"there"}
+    )
     leaning = pointing or one.claim.leans_on or other.claim.leans_on
     return not leaning or one.origin.session == other.origin.session
 
 
 def _kept(reading: Reading) -> Terms:
-    """The words outside set phrases."""
-    return frozenset(this.word for stretch in stretches(reading.said) for this in stretch.said)
+    """The words outside set phrases, asides and reasons."""
+    told = (said for said, cues in stretches(unframed(reading.said)) if not cues & Cue.REASON)
+    return frozenset(this.word for said in told for this in said)
 
 
 def _says_the_same(pair: Pair) -> bool:
@@ -126,7 +137,7 @@ def _differ_in_a_plain_verb(pair: Pair) -> bool:
 
 
 def _substance(clause: Clause) -> Terms:
-    return clause.terms - _LIGHT_VERBS
+    return clause.terms - _LIGHT_VERBS - ({"call"} if clause.passive else set())
 
 
 def _is_reversed(old: Clause, new: Clause) -> bool:

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from rehear_streams.language import lexicon
 from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.reconcile import vocabulary as v
+from rehear_streams.stages.reconcile.alignment import aligned
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.endings import (
     denies,
@@ -19,6 +21,7 @@ from rehear_streams.stages.reconcile.grammar import Clause, Phrase
 from rehear_streams.stages.reconcile.likeness import OTHERWISE, Certainty, Pair, kind_of
 from rehear_streams.stages.reconcile.overlap import gives_new_figure, names_old_value
 from rehear_streams.stages.reconcile.reading import Reading, is_standing
+from rehear_streams.stages.reconcile.reservations import reservation
 from rehear_streams.stages.reconcile.switches import switched_to
 from rehear_streams.stages.reconcile.tokens import Token
 from rehear_streams.stages.reconcile.values import new_value
@@ -38,11 +41,11 @@ _RULES: tuple[tuple[Rule, str], ...] = (
     (switched_to, NEW_VALUE),
 )
 _RULES_FOR_ANYONE = tuple(row for row in _RULES if row[0] is departs)
-_BEFORE_A_VALUE = v.COPULAS | v.PREPOSITIONS | {"of"}
+_BEFORE_A_VALUE = lexicon.COPULAS | v.PREPOSITIONS | {"of"}
 _BESIDE = Cue.UNREAL | Cue.ADDITION
 _EVENTFUL = Cue.CHANGE | Cue.TASK
 _NOBODY = ("other", "pointer")
-_POLAR = v.OPPOSABLE | v.ABSTAINING.keys() | v.stems("like hate eat drink")
+_POLAR = v.STATES | v.ABSTAINING.keys() | v.stems("like hate eat drink")
 _TASK_DONE = "it reports the task as done"
 
 
@@ -56,6 +59,17 @@ NOTHING = Finding(Certainty.NONE, "")
 
 def rivalry(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
     """The strongest case that the later claim ends the earlier one."""
+    found = _strongest(earlier, later, policy)
+    if (
+        found is not NOTHING
+        and found.certainty > Certainty.POSSIBLE
+        and (doubt := reservation(earlier, later))
+    ):
+        return Finding(Certainty.POSSIBLE, f"{found.rule}, but {doubt}")
+    return found
+
+
+def _strongest(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
     best = NOTHING
     ended: list[Clause] = []
     two_voices = earlier.voice != later.voice and earlier.trust == later.trust
@@ -69,7 +83,8 @@ def rivalry(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
                 continue
             if _are_strangers(old, new):
                 continue
-            for finding in _findings(Pair(old, new, earlier, later, policy), is_task):
+            pair = Pair(old, aligned(old, new, later), earlier, later, policy)
+            for finding in _findings(pair, is_task):
                 best = finding if finding.certainty > best.certainty else best
                 ended += [old] * (finding.certainty > Certainty.POSSIBLE)
     if ended:
@@ -135,7 +150,7 @@ def _shared_opening(one: list[Token], other: list[Token]) -> list[Token]:
 
 def _are_strangers(old: Clause, new: Clause) -> bool:
     """Whether each is about something that the other does not mention, as most pairs are."""
-    if new.cues or old.cues or new.former.said:
+    if (new.cues | old.cues) & ~(Cue.REASON | Cue.RESULT) or new.former.said:
         return False
     return not (old.subject.terms <= new.terms or new.subject.terms <= old.terms)
 

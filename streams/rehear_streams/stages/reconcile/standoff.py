@@ -101,7 +101,7 @@ class Standoff:
                 if (finding := rivalry(earlier, self.claim, self.policy)) is not NOTHING:
                     yield entry, finding
             elif heir := self._heir(entry):
-                yield heir, self._inherited(entry, earlier)
+                yield heir, self._inherited(entry, earlier, heir.readings[0])
         yield from self._corrected()
 
     def _heir(self, entry: Entry) -> Entry | None:
@@ -119,10 +119,12 @@ class Standoff:
         values = {t for old in reading.clauses if not old.negated for t in old.terms}
         return any(new.predicate and new.phrases[0].terms <= values for new in self.claim.clauses)
 
-    def _inherited(self, ancestor: Entry, earlier: Reading) -> Finding:
+    def _inherited(self, ancestor: Entry, earlier: Reading, heir: Reading) -> Finding:
         """ "I meant 9 May" does not say what is on 9 May, but the memory that it replaced does."""
         finding = rivalry(earlier, self.claim, self.policy)
-        if finding.rule == NEW_VALUE:
+        # That the last doctor has retired stays true when there is a new one.
+        departed = all(c.subject.terms and c.act and not c.predicate for c in heir.clauses)
+        if finding.rule == NEW_VALUE and not departed:
             return Finding(finding.certainty, f"{NEW_VALUE}, as {ancestor.id} shows")
         returns = any(
             new.cues & Cue.RETURN

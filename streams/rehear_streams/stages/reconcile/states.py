@@ -1,5 +1,6 @@
 """One form for the many ways of saying how things are, so that clauses can be compared."""
 
+from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.acts import outcome_of
 from rehear_streams.stages.reconcile.cues import Cue
@@ -10,13 +11,25 @@ _GROUP = Phrase(said=(token("we"),))
 _DONE_AS_A_GROUP = v.ENDING | v.SOMETIMES_ENDING | v.stems("use switch")
 _DONE_AS_A_COUPLE = v.stems("quit divorce marry engage")
 _SERVICES = v.stems("print clean supply deliver service insure audit empty collect repair ship")
-_FORMER = v.listed("old former previous ex last")
-_FURTHER = v.listed("other second")
+_FORMER = lexicon.word_set("old former previous ex last")
+_FURTHER = lexicon.word_set("other second")
 
 
 def as_state(clause: Clause) -> Clause:
-    clause = _with_cues_of_subject(_with_plain_subject(_with_former(clause)))
+    clause = _with_cues_of_subject(_with_plain_subject(_with_former(_with_start(clause))))
     return outcome_of(clause) or _held(_as_relation(_turned_round(_in_office(clause))))
+
+
+def _with_start(clause: Clause) -> Clause:
+    """In "we open at 6 from Monday", Monday is when the change begins."""
+    if len(clause.phrases) < 2 or clause.phrases[-1].role != "from" or clause.tense == "past":
+        return clause
+    *rest, start = clause.phrases
+    dated = {this.figure for this in start.content} in ({"weekday"}, {"date"})
+    valued = any(this.figure for phrase in rest for this in phrase.content)
+    if not (dated and valued) or clause.verb in v.SWITCHING:
+        return clause
+    return clause._replace(phrases=tuple(rest)).cued(Cue.CHANGE)
 
 
 def _with_former(clause: Clause) -> Clause:
@@ -57,7 +70,7 @@ def _with_cues_of_subject(clause: Clause) -> Clause:
 def _in_office(clause: Clause) -> Clause:
     """If I use X as my editor, my editor is X."""
     office = clause.phrase("as")
-    if clause.verb not in ("use", "have") or office.opener not in v.POSSESSIVES:
+    if clause.verb not in ("use", "have") or office.opener not in lexicon.POSSESSIVES:
         return clause
     return clause._replace(subject=office, verb="be", phrases=clause.without(office))
 
@@ -65,9 +78,13 @@ def _in_office(clause: Clause) -> Clause:
 def _turned_round(clause: Clause) -> Clause:
     """If Ann is our manager, our manager is Ann. The clause is marked as passive."""
     holder, office = clause.subject, clause.phrase(OBJECT)
-    if clause.verb != "be" or not holder.terms or holder.opener in v.DETERMINERS:
+    if clause.verb != "be" or not holder.terms or holder.opener in lexicon.DETERMINERS:
         return clause
-    titled = office.head in v.ATTRIBUTES and office.has("of") and office.opener not in v.INDEFINITES
+    titled = (
+        office.head in v.ATTRIBUTES
+        and office.has("of")
+        and office.opener not in lexicon.INDEFINITES
+    )
     definite = titled or office.opener in ("the", "my", "our")
     worded = any(not this.figure for this in office.content)
     if not definite or not worded or holder.terms & (v.ATTRIBUTES | v.SINGLING_OUT):
@@ -82,12 +99,14 @@ def _as_relation(clause: Clause) -> Clause:
     subject, what = clause.subject, clause.phrase(OBJECT)
     if clause.verb == "base" and clause.passive:
         return clause._replace(verb="live", passive=False)
+    if clause.verb == "be" and subject.terms == {"home"} and clause.phrase("in").said:
+        what = clause.phrase("in")
     if clause.verb != "be" or not what.content:
         return clause
-    if what.opener in v.INDEFINITES and what.head in v.OCCUPATIONS:
+    if what.opener in lexicon.INDEFINITES and what.head in v.OCCUPATIONS:
         phrases = (Phrase("as", what.said), *clause.without(what))
         return clause._replace(verb="work", phrases=phrases)
-    if what.opener in v.INDEFINITES and (verb := v.DEED_OF_DOER.get(what.content[-1].word)):
+    if what.opener in lexicon.INDEFINITES and (verb := v.DEED_OF_DOER.get(what.content[-1].word)):
         thing = tuple(Phrase(said=(this,)) for this in what.content[-2:-1])
         return clause._replace(verb=verb, phrases=thing)
     named = clause.passive or any(this.name for this in what.content)
@@ -117,6 +136,6 @@ def _is_a_service(clause: Clause) -> bool:
     """ "Acme prints our brochure" is about who does that for us."""
     thing, doer = clause.phrase(OBJECT), clause.subject
     ours = thing.opener in ("our", "my") and not thing.terms & v.KIN
-    named = doer.opener not in v.DETERMINERS and not doer.party
+    named = doer.opener not in lexicon.DETERMINERS and not doer.party
     plain = clause.tense == "present" and not clause.negated and clause.verb in _SERVICES
     return ours and named and plain

@@ -1,5 +1,6 @@
 """The rule for a claim that says what something has changed to, but not from what."""
 
+from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase
 from rehear_streams.stages.reconcile.likeness import (
@@ -26,7 +27,9 @@ def switched_to(pair: Pair) -> Certainty:
         return Certainty.NONE
     if old.verb in v.ATTITUDES or any(phrase.has("and") for phrase in old.phrases):
         return Certainty.NONE
-    if _moves_house(pair, goal):
+    if _moves_house(pair, goal) or (
+        goal.opener in lexicon.INDEFINITES and _moves_house(pair, new.phrase("in"))
+    ):
         return pair.verdict(sure=True)
     topic = respelled(new.subject.terms | new.predicate - goal.terms, old.terms)
     values = [p for p in old.phrases if p.terms - topic and _could_become(p, goal, old)]

@@ -7,14 +7,14 @@ from functools import lru_cache
 
 import regex
 
+from rehear_streams.language import lexicon
 from rehear_streams.language.words import stem, words
 from rehear_streams.stages.reconcile import vocabulary as v
-from rehear_streams.stages.reconcile.cues import CONTRACTED, RESPELLED
 
 MOST_TOKENS = 160
 """A longer claim is a document. It can be repeated, but it is not read for changes."""
 _LONGEST_TOKEN = 100
-BREAKS = v.listed(", ; : . ! ? ( ) - \N{EM DASH} \N{EN DASH} …")
+BREAKS = lexicon.word_set(", ; : . ! ? ( ) - \N{EM DASH} \N{EN DASH} …")
 
 # Addresses, versions, times and hyphenated names stay whole: each is one value.
 _TOKEN = regex.compile(
@@ -35,11 +35,25 @@ _FIGURES = regex.compile(
     regex.VERBOSE,
 )
 _ORNAMENT = regex.compile(r",|(?<=\d)(?:st|nd|rd|th|:00)$|^v(?=\d)")
-_AMBIGUOUS = v.listed("'s may back old $ £ € ¥")
-_OPENING_PREDICATES = v.DETERMINERS | v.listed("been not now due got no back in at")
+_RESPELLED = lexicon.SPELLINGS | lexicon.to_first("we let's lets, with w, and &, at @, to -> →")
+_AMBIGUOUS = lexicon.word_set("'s may back old $ £ € ¥")
+_OPENING_PREDICATES = lexicon.DETERMINERS | lexicon.word_set("been not now due got no back in at")
 _UNSPOKEN = (
-    v.SPEAKER | v.GROUP | v.HEARER | v.OTHERS | v.POINTERS | v.DETERMINERS | v.AUXILIARIES
-) | (v.PREPOSITIONS | v.PARTICLES | v.NEGATIONS | v.FILLERS | BREAKS | v.listed("of and or 's"))
+    lexicon.FIRST_SINGULAR
+    | lexicon.FIRST_PLURAL
+    | lexicon.SECOND_PERSON
+    | lexicon.THIRD_PERSON
+    | lexicon.POINTERS
+    | lexicon.DETERMINERS
+    | lexicon.AUXILIARIES
+) | (
+    v.PREPOSITIONS
+    | lexicon.PARTICLES
+    | v.NEGATIONS
+    | v.FILLERS
+    | BREAKS
+    | lexicon.word_set("of and or 's")
+)
 
 
 @dataclass(slots=True)
@@ -59,7 +73,7 @@ class Token:
 
     def __post_init__(self) -> None:
         word = self.word
-        self.past = (word.endswith("ed") and not word.endswith("eed")) or word in v.PAST_FORMS
+        self.past = (word.endswith("ed") and not word.endswith("eed")) or word in lexicon.PAST_FORMS
         self.gerund = word.endswith("ing") and stem(word) != word
         self.terms = frozenset((self.term,) if self.term else ())
 
@@ -83,15 +97,15 @@ def tokens(text: str) -> list[Token]:
 def token(word: str) -> Token:
     if word in _UNSPOKEN:
         return Token(word, "")
-    if word in v.WEEKDAYS:
-        return Token(word, v.WEEKDAYS[word], "weekday")
-    if word in v.MONTHS:
-        return Token(word, v.MONTHS[word], "date")
-    number = v.NUMBER_WORDS.get(word, word)
+    if word in lexicon.WEEKDAYS:
+        return Token(word, lexicon.WEEKDAYS[word], "weekday")
+    if word in lexicon.MONTHS:
+        return Token(word, lexicon.MONTHS[word], "date")
+    number = lexicon.NUMBER_WORDS.get(word, word)
     if figure := _FIGURES.fullmatch(number):
         return Token(word, _ORNAMENT.sub("", number), figure.lastgroup or "")
     bare = word.replace("-", "") or word if word.isascii() else "".join(words(word)) or word
-    term = stem(v.PAST_FORMS.get(bare, bare))
+    term = stem(lexicon.PAST_FORMS.get(bare, bare))
     return Token(word, v.SYNONYMS.get(term, term))
 
 
@@ -100,17 +114,17 @@ def _read(written: str, inside: bool) -> tuple[Token, ...]:
     first, *rest = map(token, _written_out(written.casefold()))
     if inside and written[0].isupper() and first.word != "i" and not first.figure:
         # "May", "Will" and "US" are no grammar words, and a Baker is no verb.
-        named = first.term or (first.word if first.word in v.MODALS | {"us"} else "")
+        named = first.term or (first.word if first.word in lexicon.MODALS | {"us"} else "")
         first = Token(first.word, named, name=bool(named))
     return first, *rest
 
 
 def _written_out(word: str) -> Iterator[str]:
-    if word in RESPELLED:
-        yield from RESPELLED[word]
+    if word in _RESPELLED:
+        yield from _RESPELLED[word].split()
     elif parts := _CONTRACTION.fullmatch(word):
-        pronoun = parts[1] in v.SUBJECT_PRONOUNS | v.POINTERS
-        yield from (parts[1], CONTRACTED.get(parts[2], "is" if pronoun else "'s"))
+        pronoun = parts[1] in lexicon.SUBJECT_PRONOUNS | lexicon.POINTERS
+        yield from (parts[1], lexicon.CONTRACTIONS[parts[2]].strip() or ("is" if pronoun else "'s"))
     elif (parts := _MEASURE.fullmatch(word)) and parts[2] in (*v.UNITS, "am", "pm"):
         yield from parts.groups()
     else:
@@ -165,7 +179,7 @@ def _is_predicate(following: list[Token]) -> bool:
 
 
 def _kind_of_number(before: str, number: str, after: str) -> str:
-    if any(word in v.MONTHS or word == "may" for word in (before, after)):
+    if any(word in lexicon.MONTHS or word == "may" for word in (before, after)):
         return "date"
     if before in ("in", "until", "by") and YEAR.fullmatch(number) and after not in v.UNITS:
         return "date"
@@ -173,4 +187,6 @@ def _kind_of_number(before: str, number: str, after: str) -> str:
         return v.UNITS[after]
     if v.UNITS.get(before) == "money":
         return "money"
-    return "clock" if before == "at" and not token(after or ".").term else "amount"
+    return (
+        "clock" if before == "at" and (after == "now" or not token(after or ".").term) else "amount"
+    )

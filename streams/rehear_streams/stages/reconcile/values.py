@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
 from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase
@@ -121,7 +122,7 @@ def _are_opposites(clash: Clash, clause: Clause) -> bool:
     """Short answers and long answers are, but not short answers and long walks."""
     spoken = clause.tense == "command" or clause.subject.head in v.stems("language")
     before, after = clash.before.terms, clash.after.terms
-    if not spoken and (v.OPPOSABLE.isdisjoint(before) or v.OPPOSABLE.isdisjoint(after)):
+    if not spoken and (v.STATES.isdisjoint(before) or v.STATES.isdisjoint(after)):
         return False
     return any(
         clash.both_among(words)
@@ -149,7 +150,7 @@ def _names_attribute(clause: Clause, clash: Clash) -> bool:
         return "quality" not in kinds or kinds == {"quality", "bare"}
     if subject.head in v.ATTRIBUTES:
         return kinds <= _THINGS or (kinds == {"figure"} and subject.head == "address")
-    definite = subject.opener in v.DETERMINERS and not subject.terms & (v.KIN | v.GROUPS)
+    definite = subject.opener in lexicon.DETERMINERS and not subject.terms & (v.KIN | v.GROUPS)
     last = subject.content[-1]
     plural = last.word.endswith("s") and not last.name
     return definite and kinds == {"name"} and not plural and not clause.passive
@@ -167,7 +168,8 @@ def _gives_way(pair: Pair, clash: Clash) -> bool:
     if new.verb in _ORDERING and clash.before.head == clash.after.head:
         return True
     same_thing = old.phrase(OBJECT).terms == new.phrase(OBJECT).terms
-    if new.verb in v.ATTITUDES | v.OPEN_ENDED:
+    ordered = new.verb in _ORDERING and same_thing and new.phrase(OBJECT).opener == "the"
+    if not ordered and (new.verb in v.ATTITUDES or new.verb in v.OPEN_ENDED):
         return False
     if (
         clash.after.role != OBJECT
@@ -189,7 +191,8 @@ def _is_otherwise(pair: Pair, clash: Clash) -> bool:
         named = any(this.name for value in clash for this in value.content)
         told_apart = clash.kinds <= _THINGS or (clash.kinds == {"indefinite"} and named)
         return told_apart and bool(subject.terms) and not subject.terms & v.KIN
-    if old.phrase(OBJECT).terms and kind_of(old.phrase(OBJECT)) == "quality":
+    how = old.phrase(OBJECT)
+    if how.terms and (kind_of(how) == "quality" or clash.after.role == "about"):
         return False
     if subject.terms and not subject.terms & v.KIN:
         return "figure" not in clash.kinds
@@ -226,7 +229,9 @@ def _may_clash(pair: Pair, clash: Clash) -> bool:
     """Whether two values that cannot be set against each other still deserve a link."""
     new = pair.new
     shared = bool(pair.old.predicate & new.predicate)
-    if new.verb in v.ATTITUDES or (new.verb == "be" and new.phrase(OBJECT).opener in v.INDEFINITES):
+    if new.verb in v.ATTITUDES or (
+        new.verb == "be" and new.phrase(OBJECT).opener in lexicon.INDEFINITES
+    ):
         return False
     if new.verb in v.ACCUMULATING or (new.verb == "be" and clash.after.role == OBJECT):
         defined = new.subject.opener == "the" and "quality" not in clash.kinds

@@ -2,11 +2,9 @@
 
 from functools import cache
 
+from rehear_streams.language import lexicon
+from rehear_streams.language.lexicon import to_first, word_set
 from rehear_streams.language.words import stem
-
-
-def listed(listing: str) -> frozenset[str]:
-    return frozenset(listing.split())
 
 
 @cache
@@ -14,36 +12,18 @@ def stems(listing: str) -> frozenset[str]:
     return frozenset(stem(word.replace("-", "")) for word in listing.split())
 
 
-def _to_first(groups: str) -> dict[str, str]:
-    """Each word of a comma-separated group, mapped to the group's first."""
-    return {word: group.split()[0] for group in groups.split(",") for word in group.split()[1:]}
-
-
-# Closed classes, as they are written.
-SPEAKER = listed("i me my mine myself")
-GROUP = listed("we us our ours ourselves")
-HEARER = listed("you your yours")
-OTHERS = listed("he him his she her they them their")
-POINTERS = listed("it its that this these those there here")
-SUBJECT_PRONOUNS = listed("i we you he she they it")
-POSSESSIVES = listed("my our your his her their its")
-INDEFINITES = listed("a an some")
-DETERMINERS = POSSESSIVES | INDEFINITES | listed("the this that these those all any every each")
-COPULAS = listed("am is are be was were been being")
-MODALS = listed("will would shall should can could may might must")
-AUXILIARIES = COPULAS | MODALS | listed("do does did have has had")
-NEGATIONS = listed("not no never")
-SUBORDINATORS = listed("that which who where when whenever if unless what how")
-CLAUSE_JOINERS = listed("but so because cos coz cause although though whereas since plus")
-PARTICLES = listed("up down out off over back away around")
-SETTING_PREPOSITIONS = listed("for during before after when whenever if unless except without")
-PLACE_PREPOSITIONS = listed("in on at to into onto under")
+# Small words, by what they do to a clause.
+NEGATIONS = word_set("not no never")
+SUBORDINATORS = word_set("that which who where when whenever if unless what how")
+CLAUSE_JOINERS = word_set("but so because cos coz cause although though whereas since plus")
+SETTING_PREPOSITIONS = word_set("for during before after when whenever if unless except without")
+PLACE_PREPOSITIONS = word_set("in on at to into onto under")
 PREPOSITIONS = (
     SETTING_PREPOSITIONS
     | PLACE_PREPOSITIONS
-    | listed("with by from as about near until than via through instead-of")
+    | word_set("with by from as about near until than via through instead-of")
 )
-FILLERS = listed(
+FILLERS = word_set(
     "really very just quite still definitely totally basically honestly always usually normally "
     "mostly mainly generally typically finally recently already absolutely literally pretty "
     "please pls plz ok okay oh ah ugh um well yeah yes yep hey hi lol haha tbh btw fyi anyway "
@@ -52,24 +32,13 @@ FILLERS = listed(
 )
 
 # Verbs.
-PAST_FORMS = _to_first(
-    "be was were been, have had, do did done, go went gone, get got gotten, take took taken, "
-    "give gave given, make made, leave left, sell sold, buy bought, pay paid, send sent, run ran, "
-    "drive drove driven, ride rode, write wrote written, teach taught, speak spoke, eat ate, "
-    "drink drank, meet met, find found, lose lost, keep kept, hold held, lead led, build built, "
-    "break broke, become became, begin began, bring brought, come came, choose chose chosen, "
-    "fall fell, rise rose risen, grow grew grown, fly flew, see saw seen, say said, tell told, "
-    "think thought, feel felt, know knew known, mean meant, sleep slept, spend spent, sit sat, "
-    "swim swam, wear wore, win won, wake woke, throw threw, hear heard, sing sang, forget forgot, "
-    "lay laid, bear born, agree agreed, stand stood"
-)
-SAME_IN_THE_PAST = listed("quit cut put set shut split reset")
+SAME_IN_THE_PAST = word_set("quit cut put set shut split reset")
 SWITCHING = stems(
     "switch change move migrate upgrade downgrade update bump raise lower increase decrease reduce "
     "push postpone reschedule rename relocate transfer convert shift extend shorten revert port "
     "cut up rise fall drop grow double halve adjust revise promote reassign delay set reset "
     "emigrate become jump slip amend correct adjourn defer rebook slash lift boost "
-    "rebrand demote refinance remortgage"
+    "rebrand demote refinance remortgage trim hike"
 )
 SHIFTING = stems("put bring knock turn take get come continue")
 """Switching only towards a figure: "put the rate up to 90"."""
@@ -109,7 +78,7 @@ PLACING = stems("be run sit host live locate store keep hold go happen")
 OPEN_ENDED = stems("learn try struggle suffer deal wait look recover worry invest apply")
 """Verbs whose complements add up after a preposition too."""
 UNSPECIFIC = PLACING | stems("use have set") | {""}
-COMMANDING = listed("use keep give send write make put include add avoid show tell explain ask")
+COMMANDING = word_set("use keep give send write make put include add avoid show tell explain ask")
 """At the start of a clause these are commands, though a plural noun follows."""
 MEASURING = stems("cost weigh earn pay charge expire due begin end open close")
 SCHEDULING = MEASURING | (UNSPECIFIC - {"have", "use"}) | stems("begin book schedule")
@@ -124,6 +93,7 @@ ONE_VALUED = frozenset(
 """A verb with the preposition after which only one thing is true at a time."""
 VERBS = (
     SWITCHING
+    | SHIFTING
     | REPLACING
     | ENDING
     | SOMETIMES_ENDING
@@ -136,7 +106,7 @@ VERBS = (
     | PLACING
     | MEASURING
     | {verb for verb, _ in ONE_VALUED}
-    | frozenset(map(stem, PAST_FORMS.values()))
+    | frozenset(map(stem, lexicon.PAST_FORMS.values()))
     | stems(
         "use prefer deploy listen ship track format review answer reply respond address contact "
         "email text ring book order train commute walk cycle park stay arrive finish depart supply "
@@ -156,17 +126,25 @@ KIN = stems(
 GROUPS = stems(
     "team squad department crew company firm group office family class school clinic practice"
 )
-ATTRIBUTES = stems(
-    "name nickname surname title address email phone number password code pin handle username "
-    "colour color size status role job work employer salary rent budget price rate fee deadline "
-    "date birthday timezone zone language currency version branch region editor shell theme font "
-    "plan tier provider supplier vendor carrier insurer bank venue location destination dose "
-    "tenant treasurer secretary "
+AUTHORITIES = GROUPS | stems(
+    "management head hr finance legal ops admin council government bank hospital airline court"
+)
+"""Bodies that can change a thing by saying so."""
+OFFICES = stems(
+    "employer provider supplier vendor carrier insurer tenant treasurer secretary "
     "dentist doctor gp vet therapist physio lawyer solicitor attorney accountant adviser advisor "
     "landlord manager boss supervisor lead owner head chair director president captain coach "
-    "teacher tutor pharmacy pharmacist contact agent broker judge wife husband girlfriend "
-    "boyfriend partner capital pronoun major school gym car framework database runner "
-    "airport airline hotel seat room classroom ward babysitter nanny childminder counsel"
+    "teacher tutor pharmacy pharmacist contact agent broker judge babysitter nanny childminder "
+    "counsel"
+)
+ATTRIBUTES = OFFICES | stems(
+    "name nickname surname title address email phone number password code pin handle username "
+    "colour color size status role job work salary rent budget price rate fee deadline "
+    "date birthday timezone zone language currency version branch region editor shell theme font "
+    "plan tier bank venue location destination dose "
+    "wife husband girlfriend boyfriend partner "
+    "capital pronoun major school gym car framework database runner "
+    "airport airline hotel seat room classroom ward"
 )
 """What someone or something has one of, so that "my A is V" replaces the V before it."""
 MEASURES = stems("deadline date time day count number price cost fee rate amount total level")
@@ -184,7 +162,7 @@ COUNTRIES = stems(
     "australia zealand nigeria kenya egypt africa europe asia california texas florida"
 )
 """To live in one of these says nothing against living in a town."""
-PARTS = listed("some half one few part most several couple")
+PARTS = word_set("some half one few part most several couple")
 RELATION_OF_NOUN = {
     stem(noun): (verb, role)
     for noun, verb, role in map(
@@ -200,7 +178,7 @@ WRAPPERS = stems(
 )
 """Nouns that end along with what they wrap: to cancel a gym membership is to leave the gym."""
 DWELLINGS = stems("flat apartment house bungalow cottage condo studio city town village suburb")
-OPENING_PLACES = listed("new san santa los las st saint north south east west port fort cape")
+OPENING_PLACES = word_set("new san santa los las st saint north south east west port fort cape")
 NO_PLACES = stems(
     "linux windows mac macos ubuntu debian fedora android iphone ios aws azure gcp kubernetes "
     "docker postgres postgresql mysql sqlite mongo mongodb redis kafka github gitlab git jira "
@@ -219,8 +197,10 @@ OCCUPATIONS = stems(
     "assistant clerk cashier waiter waitress barista librarian writer editor architect scientist "
     "researcher officer principal headteacher foreman supervisor resident freelancer"
 )
+TRUSTED_SOURCES = OFFICES | OCCUPATIONS | AUTHORITIES
+"""What one of these is reported to have said is taken as so."""
 OCCASIONS = stems(
-    "meeting retro agm review check checkup visit appointment audit inspection deploy"
+    "meeting retro agm review check checkup visit appointment audit inspection deploy renewal"
 )
 """What a change is made at, without being confined to it."""
 STREETS = stems("road street lane avenue close drive way place square terrace crescent rd st ave")
@@ -234,7 +214,7 @@ QUALITIES = stems(
     "lazy shy strong weak sore better worse best worst fun cool awesome important different close "
     "far friendly lovely messy noisy healthy heavy light dark bright rude strict calm proud glad"
 )
-QUALITIES_IN_ING = listed(
+QUALITIES_IN_ING = word_set(
     "amazing interesting boring exciting annoying pending outstanding willing something nothing "
     "everything anything rewarding relaxing inspiring challenging confusing"
 )
@@ -273,7 +253,6 @@ EXCLUSIVE = tuple(
     )
 )
 """Sets of words of which one holds at a time."""
-OPPOSABLE = frozenset(term for terms in EXCLUSIVE for term in terms)
 STATES = frozenset().union(*EXCLUSIVE)
 
 ABSTAINING = {
@@ -289,34 +268,20 @@ ABSTAINING = {
 
 SYNONYMS = {
     stem(word): stem(first)
-    for word, first in _to_first(
+    for word, first in to_first(
         "like love enjoy adore, hate dislike detest loathe despise, store save, live reside, "
         "mum mom mother, dad father, child kid children, favourite favorite fave fav, "
         "colour color, allergic allergy, production prod, repo repository, flat apartment, "
-        "need require, reply respond answer, email e-mail, maximum max, minimum min, "
+        "need require mandatory compulsory, "
+        "reply respond answer, email e-mail, maximum max, minimum min, "
         "phone mobile cell, dose dosage, appointment appt, database db, begin start, buy purchase, "
+        "close shut, leave depart departure, "
         "go goes, short brief concise"
     ).items()
 }
 
 # Figures.
-_COUNTING = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
-    "fifteen sixteen seventeen eighteen nineteen twenty"
-)
-NUMBER_WORDS = {word: str(number) for number, word in enumerate(_COUNTING.split())} | _to_first(
-    "1 once, 2 twice, 30 thirty, 40 forty, 50 fifty, 60 sixty, 70 seventy, 80 eighty, 90 ninety"
-)
-WEEKDAYS = _to_first(
-    "mon mon monday mondays, tue tue tues tuesday tuesdays, wed wed weds wednesday wednesdays, "
-    "thu thu thur thurs thursday thursdays, fri fri friday fridays, sat saturday saturdays, "
-    "sun sunday sundays"
-)
-MONTHS = _to_first(
-    "jan january, feb feb february, mar march, apr apr april, jun june, jul july, aug aug august, "
-    "sep sep sept september, oct oct october, nov nov november, dec dec december"
-)
-UNITS = _to_first(
+UNITS = to_first(
     "money $ £ € ¥ dollar dollars usd pound pounds quid gbp euro euros eur bucks grand k, "
     "share % percent, weight g kg kilo kilos lb lbs stone gram grams, dose mg mcg iu units, "
     "length mm cm m km mile miles metre metres meter meters ft feet foot inch inches, "
