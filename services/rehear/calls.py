@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from rehear.checks import Check, Evaluation
 from rehear.reports import Erasure, Generation, Receipt, Retraction, Status
+from rehear_projections.audit.views import View
 from rehear_projections.results import Brief, Item, Memory, Replay, ServedBrief, Why
 from rehear_streams import derived
 from rehear_streams.events import Event, Statement, Turn
@@ -15,7 +16,6 @@ from rehear_streams.policy import Policy
 
 Result = TypeVar("Result")
 _CallT = TypeVar("_CallT", bound=Frozen)
-View = Literal["turns", "candidates", "decisions", "memories", "provenance", "briefs"]
 Position = Annotated[int, Field(ge=derived.START, lt=1 << 63)]
 MAX_BUDGET = 1_000_000
 MAX_LIMIT = 10_000

@@ -5,12 +5,13 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 from rehear import calls
 from rehear.checks import Evaluation, read_checks
 from rehear.reports import Erasure, Generation, Receipt, Retraction, Status
 from rehear.settings import Settings, place
+from rehear_projections.audit.views import VIEWS
 from rehear_projections.results import Brief, Item, Memory, Replay, ServedBrief, Why
 from rehear_streams.errors import InvalidInputError, RehearError
 from rehear_streams.events import Statement, Turn
@@ -257,7 +258,7 @@ class Rehear:
     ) -> list[Path]:
         """Write each audit view, of one space or of all, to a Parquet file in the folder."""
         written = []
-        for view in get_args(calls.View):
+        for view in VIEWS:
             content = self._run(calls.ParquetCall(view=view, space=space)).content
             written.append(file := Path(folder, f"{view}.parquet"))
             try:

@@ -4,8 +4,6 @@ from pathlib import Path
 
 import duckdb
 
-VIEWS = ("turns", "candidates", "decisions", "memories", "provenance", "briefs")
-
 _SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,

@@ -15,9 +15,10 @@ from duckdb import ConstantExpression
 from duckdb import DuckDBPyConnection as Connection
 
 from rehear_projections.audit import sandbox
-from rehear_projections.audit.connection import VIEWS, connect
+from rehear_projections.audit.connection import connect
 from rehear_projections.audit.questions import rows
 from rehear_projections.audit.rows import add_briefs, add_settled
+from rehear_projections.audit.views import VIEWS
 from rehear_projections.damage import DamagedError, failure_as_damage, rebuilding
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.locks import Deadline, FairLock

@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 import duckdb
 
-from rehear_projections.audit.connection import VIEWS, connect
+from rehear_projections.audit.connection import connect
+from rehear_projections.audit.views import VIEWS
 
 MAX_SECONDS = 30
 MAX_ROWS = 100_000

@@ -1,0 +1,6 @@
+"""The names of the audit views. Importing them loads no store."""
+
+from typing import Literal, get_args
+
+View = Literal["turns", "candidates", "decisions", "memories", "provenance", "briefs"]
+VIEWS: tuple[View, ...] = get_args(View)
