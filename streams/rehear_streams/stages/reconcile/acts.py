@@ -3,7 +3,7 @@
 from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
-from rehear_streams.stages.reconcile.grammar import OBJECT, SPEAKER, Clause, Phrase
+from rehear_streams.stages.reconcile.forms import OBJECT, SPEAKER, Clause, Phrase
 from rehear_streams.stages.reconcile.tokens import token
 
 _JOB = Phrase(said=(token("job"),))

@@ -2,7 +2,7 @@
 
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
-from rehear_streams.stages.reconcile.grammar import OBJECT, Clause
+from rehear_streams.stages.reconcile.forms import OBJECT, Clause
 from rehear_streams.stages.reconcile.likeness import kind_of
 from rehear_streams.stages.reconcile.reading import Reading
 
@@ -18,21 +18,28 @@ def aligned(old: Clause, new: Clause, later: Reading) -> Clause:
         new = new.cued(Cue.CHANGE)
     if not new.cues & Cue.CHANGE or not old.verb or old.subject.terms & v.KIN:
         return new
+    return _about_its_object(old, new) or _with_earlier_verb(old, new) or new
+
+
+def _about_its_object(old: Clause, new: Clause) -> Clause | None:
+    """ "We get our flour from Borel now" is about what "our flour comes from Acme" is about."""
     thing = new.phrase(OBJECT)
     ours = not new.subject.terms and new.party in ("speaker", "group")
-    # "We get our flour from Borel now" is about what "our flour comes from Acme" is about.
-    if ours and thing.terms == old.subject.terms and thing.opener in ("the", "my", "our"):
-        rest = new.without(thing)
-        if (new.verb in _KEEPING or new.verb == old.verb) and _answers(
-            old, new._replace(phrases=rest)
-        ):
-            kept = rest[:1] + tuple(phrase for phrase in rest[1:] if phrase.role != "to")
-            return new._replace(subject=thing, verb=old.verb, phrases=kept, passive=old.passive)
-    # "The club is at the library now" takes its verb from "the club meets at Ann's".
+    same = thing.terms == old.subject.terms and thing.opener in ("the", "my", "our")
+    if not (ours and same and (new.verb in _KEEPING or new.verb == old.verb)):
+        return None
+    rest = new.without(thing)
+    kept = rest[:1] + tuple(phrase for phrase in rest[1:] if phrase.role != "to")
+    turned = new._replace(subject=thing, verb=old.verb, phrases=kept, passive=old.passive)
+    return turned if _answers(old, turned) else None
+
+
+def _with_earlier_verb(old: Clause, new: Clause) -> Clause | None:
+    """ "The club is at the library now" takes its verb from "the club meets at Ann's"."""
+    if new.verb != "be" or new.subject.terms != old.subject.terms or not _answers(old, new):
+        return None
     placed = old.verb in _GATHERING or (old.passive and kind_of(old.phrase("at", "in")) == "name")
-    if new.verb == "be" and new.subject.terms == old.subject.terms and _answers(old, new):
-        return new._replace(verb=old.verb, passive=old.passive) if placed else new
-    return new
+    return new._replace(verb=old.verb, passive=old.passive) if placed else None
 
 
 def _answers(old: Clause, new: Clause) -> bool:

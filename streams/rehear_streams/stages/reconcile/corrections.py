@@ -1,7 +1,7 @@
 """A correction that gives only the right value, and leans on what was said just before."""
 
 from rehear_streams.stages.reconcile.cues import Cue, Cues
-from rehear_streams.stages.reconcile.grammar import Clause
+from rehear_streams.stages.reconcile.forms import Clause
 from rehear_streams.stages.reconcile.likeness import Certainty, comparable, number_in
 from rehear_streams.stages.reconcile.reading import Reading
 

@@ -61,7 +61,7 @@ _SPOKEN = {
     Cue.CHANGE: (
         "now, nowadays, these days, from now on, from here on, from here on out, going forward, "
         f"moving forward, {_STARTING_POINTS}, anymore, any more, any longer, henceforth, "
-        "officially, effective immediately, in future, in the future please, for good, after all, "
+        "officially, effective immediately, in future, for good, after all, "
         "permanently, change of plan, change of plans, changed my mind, currently, "
         "changed her mind, changed his mind, changed our minds, changed their minds"
     ),
@@ -70,7 +70,7 @@ _SPOKEN = {
         "i meant, meant to say, i meant to say, correction, typo, scratch that, "
         "strike that, my mistake, my bad, i misspoke, i misread, i mistyped, "
         "i was wrong, got that wrong, got it wrong, wait no, no wait, oops, whoops, "
-        "i mixed that up, should have said"
+        "should have said"
     ),
     Cue.SECOND_THOUGHT: "actually, sorry, nope, in fact, turns out, on second thought",
     Cue.ADDITION: (
@@ -88,12 +88,12 @@ _SPOKEN = {
         "for now, for the moment, for the time being, temporarily, for a week, for a few days, "
         "for a few weeks, for a bit, for a while, for the week, for the summer, for the weekend, "
         "for the day, for a month, right now, sometimes, occasionally, on holiday, on vacation, "
-        "while, one-off, exception, for fun, as a trial, as an experiment, for lent"
+        "while, one-off, exception, for fun, as a trial, as an experiment"
     ),
     Cue.HISTORY: (
         "when i was, when we were, when she was, when he was, years ago, back in the day, "
         "back then, back when, as a kid, as a child, growing up, originally, formerly, "
-        "at the time, my last job, my old job, my previous job, in college, in my twenties"
+        "at the time, my last job, my old job, my previous job, in college"
     ),
     Cue.TASK: "todo, to-do, remind me to, do not forget to, do not let me forget to",
     Cue.NONE: (
@@ -154,12 +154,8 @@ CUES: dict[tuple[str, ...], tuple[Cues, tuple[str, ...]]] = {
         ("is employed by", Cue.NONE, "works at"),
         ("no need to", Cue.CHANGE, "do not"),
         ("per", Cue.NONE, "a"),
-        ("has me on", Cue.NONE, "switches me to"),
-        ("wants me on", Cue.NONE, "switches me to"),
         ("as of", Cue.CHANGE, "from"),
-        ("following the", Cue.NONE, "after the"),
         ("am off", Cue.NONE, "quit"),
-        ("is off the", Cue.NONE, "quit the"),
         ("am done with", Cue.NONE, "quit"),
         ("are done with", Cue.NONE, "quit"),
     )

@@ -3,7 +3,7 @@
 from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
-from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase, Terms, terms_of
+from rehear_streams.stages.reconcile.forms import OBJECT, Clause, Phrase, Terms, terms_of
 from rehear_streams.stages.reconcile.likeness import Certainty, Match, Pair, kind_of, respelled
 
 _LIKE, _HATE = "like", "hate"

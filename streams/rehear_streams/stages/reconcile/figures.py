@@ -3,7 +3,7 @@
 from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
-from rehear_streams.stages.reconcile.grammar import Clause, Terms
+from rehear_streams.stages.reconcile.forms import Clause, Terms
 from rehear_streams.stages.reconcile.likeness import (
     Certainty,
     Match,

@@ -17,13 +17,7 @@ _REVISED = lexicon.word_set("revised updated corrected")
 _LONGEST_VALUE = 4
 _NEWS = v.stems("get give have begin see find hire set hit")
 """Verbs that only lead up to "a new X"."""
-_IN_A_HEADLINE = (
-    lexicon.FIRST_SINGULAR
-    | lexicon.FIRST_PLURAL
-    | lexicon.AUXILIARIES
-    | v.FILLERS
-    | lexicon.word_set("a they")
-)
+_IN_A_HEADLINE = v.FILLERS | lexicon.word_set("i we they me us my our have has am are a")
 _BEFORE_ITS_VALUE = lexicon.word_set(", : - \N{EM DASH} \N{EN DASH} of today")
 
 
@@ -80,33 +74,27 @@ def _uncleft(said: list[Token]) -> list[Token]:
         return before[2:] + rest
     value, link = before[:-1], _CLEFTING[said[at].word]
     stressed = before[-1].word in ("is", "are") and len(value) <= _LONGEST_VALUE and value[-1].term
-    if not stressed or not (
-        rest[0].word in lexicon.SUBJECT_PRONOUNS or rest[0].word in lexicon.DETERMINERS
-    ):
-        return said
-    return rest + tokens(link) + value
+    opens = rest[0].word in lexicon.SUBJECT_PRONOUNS or rest[0].word in lexicon.DETERMINERS
+    return rest + tokens(link) + value if stressed and opens else said
 
 
 def _from_headline(said: list[Token]) -> list[Token]:
     """ "Got a new locker, number 17" says that my locker is now number 17."""
     at = next((at for at, this in enumerate(said) if this.word == "new"), len(said))
-    if not all(this.word in _IN_A_HEADLINE or this.term in _NEWS for this in said[:at]):
+    lead = {this.word for this in said[:at] if this.term not in _NEWS}
+    if not lead <= _IN_A_HEADLINE or ("they" in lead and lead.isdisjoint(("me", "us"))):
         return said
     cut = next((n for n in range(at, len(said)) if said[n].word in _BEFORE_ITS_VALUE), len(said))
-    thing, rest = said[at + 1 : cut], said[cut:]
-    value = [this for this in rest if this.word not in _BEFORE_ITS_VALUE | BREAKS]
-    named = 0 < len(thing) <= _LONGEST_VALUE and all(
-        this.term or this.word in ("for", "the") for this in thing
-    )
-    given = 0 < len(value) <= _LONGEST_VALUE and (value[-1].figure or value[-1].name)
-    if not (named and given) or any(
-        is_finite(value, n) or w.word in v.PREPOSITIONS for n, w in enumerate(value)
-    ):
+    thing = said[at + 1 : cut]
+    value = [this for this in said[cut:] if this.word not in _BEFORE_ITS_VALUE | BREAKS]
+    if not (_is_a_label(thing) and _is_a_label(value)):
         return said
-    speaks = [this.word for this in said[:at]]
-    if ("they" in speaks and not {"me", "us"} & set(speaks)) or not (
-        value[-1].figure or thing[-1].term in v.ATTRIBUTES
-    ):
+    if not (value[-1].figure or (value[-1].name and thing[-1].term in v.ATTRIBUTES)):
         return said
-    whose = "my" if lexicon.FIRST_PLURAL.isdisjoint(speaks) else "our"
+    whose = "my" if lead.isdisjoint(lexicon.FIRST_PLURAL) else "our"
     return [token(whose), said[at], *thing, token("is"), *value]
+
+
+def _is_a_label(said: list[Token]) -> bool:
+    nouns = all(this.term or this.word in ("for", "the") for this in said)
+    return nouns and 0 < len(said) <= _LONGEST_VALUE

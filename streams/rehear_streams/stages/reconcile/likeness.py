@@ -9,7 +9,7 @@ from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.caching import cached_property
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
-from rehear_streams.stages.reconcile.grammar import Clause, Phrase, Terms
+from rehear_streams.stages.reconcile.forms import Clause, Phrase, Terms
 from rehear_streams.stages.reconcile.reading import Reading
 
 _SHORTEST_MISTYPED = 6

@@ -11,7 +11,7 @@ from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import Stretch
 from rehear_streams.stages.reconcile.cues import CARRYING_OUT, INTENDING, Cue
-from rehear_streams.stages.reconcile.grammar import Clause, Phrase, Terms
+from rehear_streams.stages.reconcile.forms import Clause, Phrase, Terms
 from rehear_streams.stages.reconcile.likeness import have_other_doers, is_personal
 from rehear_streams.stages.reconcile.reading import Reading, is_standing
 from rehear_streams.stages.reconcile.tokens import Token

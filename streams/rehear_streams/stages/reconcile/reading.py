@@ -14,8 +14,9 @@ from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.answers import as_statement
 from rehear_streams.stages.reconcile.clauses import Stretch, is_finite, stretches
 from rehear_streams.stages.reconcile.cues import Cue, Cues
+from rehear_streams.stages.reconcile.forms import OBJECT, Clause, Phrase, Terms
 from rehear_streams.stages.reconcile.framing import unframed
-from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase, Terms, parse
+from rehear_streams.stages.reconcile.grammar import parse
 from rehear_streams.stages.reconcile.states import as_state
 from rehear_streams.stages.reconcile.tokens import MOST_TOKENS, YEAR, Token, tokens
 

@@ -7,8 +7,8 @@ from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.clauses import is_finite, stretches
 from rehear_streams.stages.reconcile.cues import Cue
+from rehear_streams.stages.reconcile.forms import Clause, Terms
 from rehear_streams.stages.reconcile.framing import unframed
-from rehear_streams.stages.reconcile.grammar import Clause, Terms
 from rehear_streams.stages.reconcile.likeness import Pair, is_personal, similarity
 from rehear_streams.stages.reconcile.reading import Reading
 

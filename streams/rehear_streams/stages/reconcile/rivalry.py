@@ -17,7 +17,7 @@ from rehear_streams.stages.reconcile.endings import (
     reverses,
 )
 from rehear_streams.stages.reconcile.figures import new_figure
-from rehear_streams.stages.reconcile.grammar import Clause, Phrase
+from rehear_streams.stages.reconcile.forms import OBJECT, Clause, Phrase
 from rehear_streams.stages.reconcile.likeness import OTHERWISE, Certainty, Pair, kind_of
 from rehear_streams.stages.reconcile.overlap import gives_new_figure, names_old_value
 from rehear_streams.stages.reconcile.reading import Reading, is_standing
@@ -43,7 +43,6 @@ _RULES: tuple[tuple[Rule, str], ...] = (
 _RULES_FOR_ANYONE = tuple(row for row in _RULES if row[0] is departs)
 _BEFORE_A_VALUE = lexicon.COPULAS | v.PREPOSITIONS | {"of"}
 _BESIDE = Cue.UNREAL | Cue.ADDITION
-_EVENTFUL = Cue.CHANGE | Cue.TASK
 _NOBODY = ("other", "pointer")
 _POLAR = v.STATES | v.ABSTAINING.keys() | v.stems("like hate eat drink")
 _TASK_DONE = "it reports the task as done"
@@ -73,15 +72,16 @@ def _strongest(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
     best = NOTHING
     ended: list[Clause] = []
     two_voices = earlier.voice != later.voice and earlier.trust == later.trust
-    is_task = earlier.saying.claim.kind == "task"
+    noted = earlier.saying.claim.kind == "task"
     for old in earlier.clauses:
         if two_voices and old.subject.opener == "i" and not old.passive:
             continue  # What one speaker says of themselves, no other can end.
-        eventful = is_task or old.act or old.cues & _EVENTFUL
+        is_task = noted or bool(old.cues & Cue.TASK)
         for new in later.clauses:
-            if new.cues & _BESIDE or not (eventful or _may_meet(old, new)):
+            if new.cues & _BESIDE:
                 continue
-            if _are_strangers(old, new):
+            may_finish = is_task and (new.tense == "past" or new.passive or new.act)
+            if not (may_finish or _may_meet(old, new)) or _are_strangers(old, new):
                 continue
             pair = Pair(old, aligned(old, new, later), earlier, later, policy)
             for finding in _findings(pair, is_task):
@@ -106,19 +106,31 @@ def _strongest(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
 
 
 def _may_meet(old: Clause, new: Clause) -> bool:
-    """Without a change or a task, two clauses clash only over a figure, or over one
-    subject with one verb or two opposites. Most pairs end here."""
-    if new.cues & OTHERWISE or new.act or new.former.terms or (old.figures and new.figures):
+    """Whether any rule of `_RULES` could find a clash. Most pairs end here, and cheaply."""
+    if new.act:
         return True
-    if bool(old.subject.terms) != bool(new.subject.terms) or new.party in _NOBODY:
+    if new.party in _NOBODY or old.party in _NOBODY:
         return False
+    if new.cues & OTHERWISE or new.former.terms or (old.figures and new.figures):
+        return True
+    # With no word of change, it takes one subject, and one verb or two opposites.
+    if bool(old.subject.terms) != bool(new.subject.terms):
+        return False
+    if (old.act and not old.verb) or (old.negated and old.cues & Cue.CHANGE):
+        return True
     if not (_POLAR.isdisjoint(old.terms) or _POLAR.isdisjoint(new.terms)):
         return True
     if old.verb != new.verb or old.negated != new.negated:
         return old.verb == new.verb
-    # Someone can be any number of unrelated things.
-    vague = new.verb == "be" and not new.subject.terms
-    return bool(new.verb) and not (vague and old.predicate.isdisjoint(new.predicate))
+    return not _only_describes(old, new) if new.verb == "be" else bool(new.verb)
+
+
+def _only_describes(old: Clause, new: Clause) -> bool:
+    """A thing can be "a" this and "a" that, and a person any number of unrelated things."""
+    if not new.subject.terms:
+        return old.predicate.isdisjoint(new.predicate)
+    indefinite = new.phrase(OBJECT).opener in lexicon.INDEFINITES
+    return indefinite and new.subject.terms.isdisjoint(v.SINGLING_OUT)
 
 
 def _in_parallel(earlier: Reading, later: Reading) -> bool:
@@ -159,7 +171,7 @@ def _findings(pair: Pair, is_task: bool) -> Iterator[Finding]:
     old, new = pair.old, pair.new
     if (old.cues ^ new.cues) & Cue.HISTORY:
         return
-    if (is_task or old.cues & Cue.TASK) and (certainty := finishes(pair)):
+    if is_task and (certainty := finishes(pair)):
         yield Finding(certainty, _TASK_DONE)
     if not (pair.same_party or new.act) or _is_passing(pair):
         return

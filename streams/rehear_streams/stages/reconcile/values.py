@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.cues import Cue
-from rehear_streams.stages.reconcile.grammar import OBJECT, Clause, Phrase
+from rehear_streams.stages.reconcile.forms import OBJECT, Clause, Phrase
 from rehear_streams.stages.reconcile.likeness import (
     Certainty,
     Match,
