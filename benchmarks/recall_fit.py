@@ -23,11 +23,9 @@ from rehear_projections.recall import reading
 from rehear_projections.recall.pool import Pool
 from rehear_projections.recall.ranking import NOTHING, unfitted
 from rehear_projections.recall.signals import signals
-from rehear_projections.recall.weights import WEIGHTS
+from rehear_projections.recall.weights import LOGITS_PER_POINT, WEIGHTS
 
 FOLDS = 5
-LOGITS_PER_POINT = 8
-"""Scores are scaled so that a close match is worth about 1."""
 RIDGE = 0.2
 SMALL_SUITE_WEIGHT = 3
 NEWTON_STEPS = 12

@@ -2,6 +2,7 @@
 
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -69,8 +70,11 @@ class Generation:
         return Audit(folder, self._folder.lock(f"audit-{self.number}"), self._log, self.number)
 
     def project(self, deadline: Deadline) -> None:
-        self.recall.catch_up(deadline)
-        self.audit.catch_up(deadline)
+        """DuckDB does its part outside the GIL, so the two run side by side."""
+        with ThreadPoolExecutor(1, "rehear-audit") as beside:
+            auditing = beside.submit(self.audit.catch_up, deadline)
+            self.recall.catch_up(deadline)
+            auditing.result()
 
     def close(self) -> None:
         if "pipeline" in self.__dict__:

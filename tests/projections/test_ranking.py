@@ -4,6 +4,7 @@ import pytest
 
 from asking import brief_of
 from hearing import FIRST_DAY, Hearing
+from rehear_projections.recall.query import read_query
 
 
 def heard(*texts, **fields):
@@ -101,3 +102,55 @@ def test_a_stated_rule_is_a_standing_instruction(heading):
     [decision] = hearing.state(f"{heading}Always sign your commits.").decisions
 
     assert decision.claim.kind == "instruction"
+
+
+def test_an_irregular_past_matches_its_present():
+    hearing = heard("I wrote it.", "I read it.", "I bought it.", "I sold it.")
+
+    assert first(hearing, "buy").text == "I bought it."
+    assert first(hearing, "write").text == "I wrote it."
+
+
+@pytest.mark.parametrize(
+    ("asked", "read"),
+    [
+        ("When did Ada Quill sell her van?", "When did I sell my van?"),
+        ("What did Ada give to Bo's son?", "What did I give to your son?"),
+        ("Where did Bo and Ada meet?", "Where did we meet?"),
+        ("Is she Bo's doctor?", "Is she my doctor?"),
+    ],
+)
+def test_a_query_is_read_as_the_first_speaker_named_would_ask_it(asked, read):
+    assert read_query(asked, ["Ada Quill", "Bo"], FIRST_DAY, lambda text: None).text == read
+
+
+def test_a_full_brief_gives_one_line_to_a_speakers_session():
+    crops = "leeks peas beans kale chard onions garlic carrots beets squash".split()
+    hearing = Hearing()
+    for minute, crop in enumerate(crops):
+        at = FIRST_DAY + timedelta(minutes=minute)
+        hearing.say(f"I grow {crop}.", speaker="Ada", session="s", at=at)
+
+    roomy, full = (brief_of(hearing, "What do I grow?", budget) for budget in (1000, 60))
+
+    assert roomy.text.count("- 2026-03-02 Ada: ") == len(crops)
+    assert full.text == "Memories:\n- 2026-03-02 Ada: " + " … ".join(f"I grow {c}." for c in crops)
+    assert sorted(hit.quote.turn_ids for hit in full.hits) == [[f"t{n}"] for n in range(10)]
+
+
+def test_a_list_is_found_in_a_long_history_though_no_row_holds_all_that_is_asked():
+    hearing = heard(*(f"ok {n}" for n in range(100)), role="assistant")
+    hearing.say("I play the cello on Sundays.")
+
+    assert "cello" in brief_of(hearing, "Which sorts of things do I play for relaxation?").text
+    assert not brief_of(hearing, "Which game do I play?").found
+    assert not brief_of(hearing, "Which vaccinations have I had?").found
+
+
+def test_a_tiny_space_lends_a_brief_nothing_unrelated():
+    others = ("I keep bees.", "I play the cello.", "We use pnpm.", "I prefer tea.", "I row.")
+    hearing = heard("I drive a Skoda.", *others)
+
+    assert [hit.quote.text for hit in brief_of(hearing, "Which car do I drive?").hits] == [
+        "I drive a Skoda."
+    ]

@@ -20,6 +20,8 @@ _CHANCE_PER_LOG_TURN = 0.015
 _MEMORY_ALLOWANCE = 0.05
 _PREFERENCE_ALLOWANCE = 0.09
 _WITNESSES = 24
+_LONG_HISTORY = 100
+"""From so many turns on, the parts of an answer may lie far apart."""
 _PARAPHRASE = 0.6
 """A row this close says the query's own thing, whichever words it lacks."""
 _GAP_SHARE = 0.3
@@ -32,7 +34,7 @@ _WORDS_WEIGHED = 6
 _FILLS_SLOT = 0.22
 _RELATED = 0.15
 _FAINT = 0.08
-_AKIN = 0.22
+_AKIN = 0.3
 _FEW_FAINT = 12
 """Among more faint memories than this, a resemblance is as likely to be chance."""
 _RELATED_SHARE_OF_BEST = 0.3
@@ -148,7 +150,10 @@ class Bearing:
         return self._bar - np.where(self._pool.is_preference, _PREFERENCE_ALLOWANCE, allowance)
 
     def _answers(self, row: int) -> bool:
-        if Cue.LOOKUP not in self._query.cues:
+        cues = self._query.cues
+        if Cue.LOOKUP not in cues or (
+            Cue.OPEN in cues and len(self._index.origins) >= _LONG_HISTORY
+        ):
             return True
         if self._only_asks(row):
             return False

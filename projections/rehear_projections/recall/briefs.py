@@ -32,13 +32,17 @@ def four_bytes_each(text: str) -> float:
 
 def compose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> Composed:
     chosen, best = _choose(hits, budget, count)
-    text, shown = _render(chosen)
+    text, shown = _render(chosen, _turn_of)
+    if count(text) > budget:
+        # A date and a name take a quarter of a short line, so a full brief shares them.
+        text, shown = _render(chosen, _sitting_of)
     # A caller's counter need not add up line by line, so the whole has the last word.
     while chosen and count(text) > budget:
         chosen.pop()
-        text, shown = _render(chosen)
+        text, shown = _render(chosen, _sitting_of)
     if best and not chosen:
-        text, shown = _render(_excerpt(best, lambda hit: count(_render([hit])[0]) <= budget))
+        excerpt = _excerpt(best, lambda hit: count(_render([hit], _turn_of)[0]) <= budget)
+        text, shown = _render(excerpt, _turn_of)
     text = text or (NO_ROOM if best else NOTHING_KNOWN)
     return Composed(text if count(text) <= budget else "", shown, best is not None)
 
@@ -49,7 +53,7 @@ def _choose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> tuple[list
     best, room, misses = None, float(budget), 0
     for hit in hits:
         best = best or hit
-        quote, line = hit.quote, _line_of(hit)
+        quote, line = hit.quote, _sitting_of(hit)
         added = quote.text + _note(quote.dates) if quote.dates else quote.text
         added = _GAP + added if line in opened else f"{quote.label}{added}\n"
         if hit.section not in opened:
@@ -76,30 +80,43 @@ def _excerpt(hit: Hit, fits: Callable[[Hit], bool]) -> list[Hit]:
     return [cut(lengths[fitting - 1])] if fitting else []
 
 
-def _line_of(hit: Hit) -> Hashable:
-    """Within a section, the quotes from one turn share a line."""
+def _turn_of(hit: Hit) -> Hashable:
     return hit.section, hit.quote.origin.id, hit.quote.label
 
 
-def _render(hits: list[Hit]) -> tuple[str, list[Hit]]:
-    """The text and its items: each memory is one, and so is each line of passages."""
-    groups: dict[Hashable, list[Hit]] = {}
-    for hit in hits:
-        groups.setdefault(_line_of(hit), []).append(hit)
-    sections: dict[Section, dict[str, None]] = {}
+def _sitting_of(hit: Hit) -> Hashable:
+    """All that one speaker said in a session, on one day."""
+    origin = hit.quote.origin
+    return (hit.section, hit.quote.label, origin.session) if origin.session else _turn_of(hit)
+
+
+def _render(hits: list[Hit], line_of: Callable[[Hit], Hashable]) -> tuple[str, list[Hit]]:
+    """The text and its items: each memory is one, and so are the passages of each turn."""
+    parts: dict[tuple[Section, str, str], Hit] = {}
     items: dict[int, Hit] = {}
-    for group in groups.values():
+    for group in _grouped(hits, _turn_of):
         first = group[0]
         words, dates = _joined(group) if len(group) > 1 else (first.quote.text, first.quote.dates)
-        lines = sections.setdefault(first.section, {})
-        if (line := first.quote.label + words + _note(dates)) not in lines:
-            lines[line] = None
+        if (part := (first.section, first.quote.label, words + _note(dates))) not in parts:
+            parts[part] = first._replace(text=part[-1])
             if first.quote.memory_id or len(group) == 1:
                 items.update((id(hit), hit) for hit in group)
             else:
                 items[id(first)] = first._replace(text=words)
+    sections: dict[Section, dict[str, None]] = {}
+    for line in _grouped(parts.values(), line_of):
+        line.sort(key=lambda part: (part.quote.origin.at, part.quote.origin.recorded_at))
+        words = _GAP.join(part.text or "" for part in line)
+        sections.setdefault(line[0].section, {})[line[0].quote.label + words] = None
     text = [line for s in Section if s in sections for line in _framed(s, sections[s])]
     return "\n".join(text), [items[id(hit)] for hit in hits if id(hit) in items]
+
+
+def _grouped(hits: Iterable[Hit], key: Callable[[Hit], Hashable]) -> Iterable[list[Hit]]:
+    groups: dict[Hashable, list[Hit]] = {}
+    for hit in hits:
+        groups.setdefault(key(hit), []).append(hit)
+    return groups.values()
 
 
 def _joined(group: list[Hit]) -> tuple[str, list[str]]:

@@ -55,6 +55,7 @@ class SpaceIndex:
         self.entries: list[Entry] = []
         self.turn = Column(np.int32)
         self.length = Column(np.int32)
+        """In characters, where a turn's is in terms."""
         self.is_memory = Column(np.bool_)
         self.traits = Column(np.uint8)
         self.news = Column(np.int16)
@@ -218,7 +219,7 @@ class SpaceIndex:
             self.entries.append(entry._replace(terms="", vector=None))
             self._object_bytes += _BYTES_PER_ENTRY + sys.getsizeof(entry.text)
         self.turn.extend(first_turn + numbers)
-        self.length.extend(lengths)
+        self.length.extend([len(entry.text) for entry in entries])
         self.turn_length.extend(np.bincount(numbers, lengths))
         self.news.extend(np.minimum(news, _MOST_NEWS))
         self.traits.extend(marks)

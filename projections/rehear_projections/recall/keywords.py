@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rehear_projections.recall.column import Mask, Rows, Scores, changes
+from rehear_streams.language.lexicon import PAST_FORMS
+from rehear_streams.language.words import stem
 
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.5
@@ -15,6 +17,8 @@ _MOST_TERMS = 32
 _BYTES_PER_TERM = 190
 _BYTES_PER_POSTING = 5
 _NO_ROWS = array("i")
+_PRESENT = {stem(past): stem(present) for past, present in PAST_FORMS.items()}
+"""A stemmer cannot see that "When did you buy it?" is answered by "I bought it"."""
 
 
 class Matches(NamedTuple):
@@ -42,7 +46,7 @@ class Keywords:
     def add(self, row: int, terms: Sequence[str], since: int) -> int:
         """Returns how many of the terms are in no row from `since` on."""
         new = 0
-        for term in terms:
+        for term in map(_PRESENT.get, terms, terms):
             if rows := self._rows.get(term):
                 new += rows[-1] < since
                 rows.append(row)
@@ -59,7 +63,7 @@ class Keywords:
 
     def match(self, terms: Sequence[str], shown: Mask, turn_of: Rows, lengths: Rows) -> Matches:
         """`turn_of` and `shown` are by row, and `lengths` by turn."""
-        asked = sorted(terms, key=lambda t: len(self._rows.get(t, ())) or len(shown))[:_MOST_TERMS]
+        asked = sorted(terms, key=lambda t: len(self._of(t)) or len(shown))[:_MOST_TERMS]
         holders = [self.rows_with(term) for term in asked]
         row = np.concatenate([np.empty(0, np.intp), *holders])
         term = np.repeat(np.arange(len(asked)), [len(rows) for rows in holders])
@@ -82,4 +86,7 @@ class Keywords:
         return Matches(term, row, share, by_turn, absent)
 
     def rows_with(self, term: str) -> Rows:
-        return np.array(self._rows.get(term, _NO_ROWS), np.int32)
+        return np.array(self._of(term), np.int32)
+
+    def _of(self, term: str) -> Sequence[int]:
+        return self._rows.get(_PRESENT.get(term, term), _NO_ROWS)

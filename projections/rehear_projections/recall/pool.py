@@ -53,7 +53,7 @@ class Pool:
         self.turn_after = place[np.append(index.turn_after.values[self.turns], NO_TURN)]
 
         self.cosine, self.centred = index.vectors.cosines(query.vector, self.rows)
-        self.turn_cosine = self.by_turn(self.cosine)
+        self.turn_cosine, self.turn_centred = self.by_turn(self.cosine), self.by_turn(self.centred)
         self.turn_keywords = np.append(self.matches.by_turn[self.turns], 0)
         self.holds, self.turn_holds = self._holding()
         self.cover = self.matches.share @ self.holds

@@ -27,6 +27,8 @@ class Cue(Flag):
     """It is about the asker or a speaker."""
     PAST = auto()
     """It asks how things were, so what was superseded may be the answer."""
+    OPEN = auto()
+    """It asks for a list or a judgement, which no single row need hold."""
 
 
 _CUES = {
@@ -57,6 +59,10 @@ _CUES = {
         r"|(?:i|we|you|they|he|she) used? to|(?<!how )old"
         r"|(?:was|were|did|had)\b.{0,200}\b(?:before|prior))\b"
     ),
+    Cue.OPEN: (
+        r"\b(?:probably|likely)\b|^(?:what|how|where|who) ha(?:s|ve)\b"
+        r"|^(?:what|which) (?:\w+ ){0,2}\w+[^s\W]s (?:of|have|has|do|did|are|were)\b"
+    ),
 }
 _PATTERNS = {cue: re.compile(pattern, re.DOTALL) for cue, pattern in _CUES.items()}
 _THE_USER = re.compile(
@@ -66,6 +72,13 @@ _FOR_A_LIVING = re.compile(r"(?i)\bfor a living\b")
 """An idiom whose one content word would match wherever somebody lives."""
 _WITH_I = {"does": "do", "is": "am", "has": "have"}
 _THIRD_PERSON_VERB = re.compile(r"\b(?:does|is|has)(?= I\b)")
+_AS_FIRST_PERSON = {"he": "I", "she": "I", "his": "my", "her": "my", "him": "me"}
+_TIDIED = (
+    (re.compile(r"\b(?:I (I|my)|you (your?))\b"), r"\1\2"),
+    (re.compile(r"\bI and your\b"), "our"),
+    (re.compile(r"\bI and you\b"), "we"),
+)
+"""A full name is one person, and two people are "we"."""
 _WORD = re.compile(r"(\w+)(['\u2019]s\b)?")
 
 
@@ -104,18 +117,22 @@ def _in_first_person(text: str, speakers: Collection[str]) -> tuple[str, frozens
         for part, _ in _WORD.findall(speaker.casefold()):
             if len(part) > 1 and part in lowered:
                 bearers.setdefault(part, []).append(speaker)
-    named: set[str] = set()
+    named: dict[str, None] = {}
 
     def pronoun(word: re.Match[str]) -> str:
         # In small letters, "mark" and "support" are words, unless that is how the name is spelled.
         called = bearers.get(word[1].casefold(), [])
         meant = [name for name in called if not word[1].islower() or name == word[1]]
         if not meant or not terms(word[1]):
-            return word[0]
-        named.update([name for name in meant if name.casefold() in lowered] or meant)
-        return "my" if word[2] else "I"
+            return _AS_FIRST_PERSON.get(word[0], word[0]) if named else word[0]
+        named.update(dict.fromkeys([n for n in meant if n.casefold() in lowered] or meant))
+        if next(iter(named)) in meant:
+            return "my" if word[2] else "I"
+        return "your" if word[2] else "you"
 
-    own = re.sub(r"\bI (I|my)\b", r"\1", _WORD.sub(pronoun, text)) if bearers else text
+    own = _WORD.sub(pronoun, text) if bearers else text
+    for spoken, plain in _TIDIED if named else ():
+        own = spoken.sub(plain, own)
     own = _THE_USER.sub(lambda user: "my" if user[1] or user[2] else "I", own)
     own = _THIRD_PERSON_VERB.sub(lambda verb: _WITH_I[verb[0]], own)
     return _FOR_A_LIVING.sub("as a profession", own), frozenset(named)

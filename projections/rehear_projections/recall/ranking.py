@@ -10,15 +10,19 @@ from rehear_projections.recall.pool import Pool
 from rehear_projections.recall.query import Cue
 from rehear_projections.recall.signals import Signals, signals
 from rehear_projections.recall.traits import QUESTION
-from rehear_projections.recall.weights import WEIGHTS
+from rehear_projections.recall.weights import LOGITS_PER_POINT, WEIGHTS
 
 _WITHIN_OF_BEST = 1.4
 _TURNS_PER_UNRELATED_ROW = 5
 """A row may be listed on its context alone only if it outranks most of the space."""
+_TINY_SPACE = 20
+"""Among so few turns, some unrelated row always outranks most."""
 _PREFERENCES_PLACED = 3
 _PLACED_AT = 5
 _EXACT_MATCH = 0.6
 _ALL_WORDS = 0.999
+_SHORT_LINE, _LONG_LINE = 60, 400
+"""A brief holds most when rows are taken by their chance of being wanted, per byte."""
 
 
 class Ranked(NamedTuple):
@@ -59,11 +63,13 @@ def rank(pool: Pool) -> Ranked:
 
 
 def unfitted(pool: Pool) -> Signals:
-    """What holds whatever the data says: the policy, and that an exact rare match comes first."""
+    """What holds whatever the data says: the policy, the cost, and that an exact match leads."""
     exact = (pool.cover > _ALL_WORDS) & ~pool.has(QUESTION)
+    length = np.minimum(pool.index.length.values[pool.rows], _LONG_LINE)
     view, rules = pool.view, pool.view.policy.recall
     return {
         "every word": _EXACT_MATCH / max(int(exact.sum()), 1) * exact,
+        "room taken": -np.log1p(length / _SHORT_LINE) / LOGITS_PER_POINT,
         "freshness": rules.recency_weight * view.freshness(pool.rows),
         "importance": rules.importance_weight * view.importance(pool.rows),
     }
@@ -71,7 +77,7 @@ def unfitted(pool: Pool) -> Signals:
 
 def _listed(pool: Pool, bearing: Bearing, scores: Scores) -> Mask:
     listed = np.zeros(len(scores), np.bool_)
-    if outranking := len(pool.index.origins) // _TURNS_PER_UNRELATED_ROW:
+    if (outranking := (len(pool.index.origins) - _TINY_SPACE) // _TURNS_PER_UNRELATED_ROW) > 0:
         listed[best_of(scores, outranking)] = True
     listed &= scores >= scores[bearing.credible].max() - _WITHIN_OF_BEST
     return (listed | bearing.related | bearing.wanted_anyway) & bearing.credible

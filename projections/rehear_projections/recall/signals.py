@@ -6,15 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rehear_projections.recall import traits
-from rehear_projections.recall.column import highest
+from rehear_projections.recall.column import Scores, highest
 from rehear_projections.recall.index import NO_TURN
 from rehear_projections.recall.pool import Pool
 from rehear_projections.recall.query import Cue
 
 Signals = dict[str, NDArray[Any]]
 
-_LONG_ROW = 20
+_FULL_ROW = 40
+"""A row of fewer characters is seldom more than a reaction."""
 _LONG_TURN = 40
+_OFFSETS = np.arange(-6, 7)
+_TOPIC_FADES = 0.8
 
 
 def signals(pool: Pool) -> Signals:
@@ -23,12 +26,16 @@ def signals(pool: Pool) -> Signals:
 
 def _own_match(pool: Pool) -> Signals:
     match = pool.turn_cosine + pool.turn_keywords
-    better = len(match) - np.searchsorted(np.sort(match), match + 1e-3)
     return {
-        "meaning": pool.centred,
-        "turn's meaning": pool.turn_cosine[pool.turn],
-        "turns that match better": np.log1p(better)[pool.turn],
+        "meaning": pool.turn_centred[pool.turn],
+        "turns that match better": _log_rank(match)[pool.turn],
+        "rows that match better": _log_rank(pool.centred + pool.cover),
     }
+
+
+def _log_rank(values: Scores) -> Scores:
+    rank: Scores = np.log1p(len(values) - np.searchsorted(np.sort(values), values + 1e-3))
+    return rank
 
 
 def _context(pool: Pool) -> Signals:
@@ -37,30 +44,41 @@ def _context(pool: Pool) -> Signals:
     nearby = holds | holds[:, before] | holds[:, after]
     nearby = nearby | nearby[:, before] | nearby[:, after]
     asked = pool.by_turn((pool.cosine + pool.cover) * pool.has(traits.QUESTION))
-    meaning = pool.by_turn(pool.centred)
+    meaning = pool.turn_centred
     by_turn = {
         "words nearby": pool.matches.share @ nearby,
         "turn before": meaning[before],
         "second turn before": meaning[before[before]],
-        "turn after": meaning[after],
+        "topic nearby": _topic_nearby(pool),
         "question before": asked[before],
         **_session(pool),
     }
     return {name: values[pool.turn] for name, values in by_turn.items()}
 
 
+def _topic_nearby(pool: Pool) -> Scores:
+    """By turn. In a run of short messages, the words that set the topic lie further off."""
+    meaning, session = pool.turn_centred[:-1], pool.index.turn_session.values[pool.turns]
+    places = np.arange(len(meaning))
+    others = np.clip(places + _OFFSETS[:, None], 0, len(meaning) - 1)
+    apart = np.abs(pool.turns[others] - pool.turns)
+    near = (apart > 0) & (session[others] == session)
+    topic: Scores = (near * _TOPIC_FADES**apart * meaning[others]).max(axis=0, initial=0)
+    return topic
+
+
 def _session(pool: Pool) -> Signals:
-    """By turn. The answer to a short query is spread over sessions, so the best counts less."""
+    """By turn. A list, or the answer to a short query, is spread over sessions."""
     sessions, session = np.unique(pool.index.turn_session.values[pool.turns], return_inverse=True)
     share = pool.matches.share
     term, turn = pool.turn_holds.nonzero()
     first = np.full((len(share), len(sessions)), len(pool.turns))
     np.minimum.at(first, (term, session[turn]), turn)
     match = (pool.turn_cosine + pool.turn_keywords)[:-1]
-    best = highest(match, session, len(sessions))[session]
+    best = highest(match, session, len(sessions))[session] * (1 - 1 / max(len(share), 1))
     introduces = first[term, session[turn]] == turn
     return {
-        "session's best": best * (1 - 1 / max(len(share), 1)),
+        "session's best": best * (Cue.OPEN not in pool.query.cues),
         "session's words": (share @ (first < len(pool.turns)))[session],
         "first to use the words": np.bincount(turn, share[term] * introduces, len(pool.turns)),
     }
@@ -89,7 +107,7 @@ def _substance(pool: Pool) -> Signals:
     index, rows = pool.index, pool.rows
     turn_length = np.minimum(index.turn_length.values[pool.turns], _LONG_TURN)
     return {
-        "length": np.log1p(np.minimum(index.length.values[rows], _LONG_ROW)),
+        "more than a few words": np.log1p(np.minimum(index.length.values[rows], _FULL_ROW)),
         "turn's length": np.log1p(turn_length)[pool.turn],
         "new words": np.log1p(index.news.values[rows]),
         "opens a session": (index.turn_before.values[pool.turns] == NO_TURN)[pool.turn],

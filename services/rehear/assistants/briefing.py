@@ -1,5 +1,6 @@
 """What a hook injects: the project's brief, and what follows the user."""
 
+import re
 import threading
 from itertools import pairwise
 
@@ -61,12 +62,13 @@ def _without_echoes(brief: Brief, prompt: str) -> str:
     """A prompt that is sent again is in the log already, and is no evidence for itself."""
     if not brief.items:
         return ""
-    echoes = [f": {item.text}" for item in brief.items if prompt and _is_echo(item, prompt)]
-    lines = [
-        line
-        for line in brief.text.split("\n")
-        if not any(line.endswith(echo) or f"{echo} [i.e. " in line for echo in echoes)
-    ]
+    text = brief.text
+    for item in brief.items:
+        if prompt and _is_echo(item, prompt):
+            echo = rf"{re.escape(item.text)}(?: \[i\.e\. [^\]]*\])?"
+            text = re.sub(rf"(?m) … {echo}(?= … |$)|(?<=: ){echo} … ", "", text)
+            text = re.sub(rf"\n- [^\n]{{1,100}}?: {echo}(?=\n|$)", "", text)
+    lines = text.split("\n")
     headings = set(Section)
     followed = pairwise([*lines, ""])
     return "\n".join(a for a, b in followed if a not in headings or b.startswith("- "))

@@ -1,5 +1,9 @@
 """Hearing history again under other rules, and choosing which hearing is live."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from rehear import calls
 from rehear.generations import rules_for
 from rehear.operations.work import Work
@@ -9,11 +13,14 @@ from rehear_projections.results import Replay
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.logs.register import Rules
 
+_YOUNG_OBJECTS = 50_000
+
 
 def replay(work: Work, call: calls.ReplayCall) -> Replay:
     number = _generation_for(work, _rules(work, call))
-    _build(work.under(number))
-    return diff(work, calls.DiffCall(generation=number))
+    with _collecting_seldom():
+        _build(work.under(number))
+        return diff(work, calls.DiffCall(generation=number))
 
 
 def diff(work: Work, call: calls.DiffCall) -> Replay:
@@ -39,6 +46,19 @@ def generations(work: Work, _call: calls.GenerationsCall) -> list[Generation]:
 def drop(work: Work, call: calls.DropCall) -> None:
     work.generations.register.drop(call.generation)
     work.generations.clear_dropped()
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """At Python's usual threshold, passes over objects that all stay take a sixth of a replay."""
+    usual = gc.get_threshold()
+    if raised := 0 < usual[0] < _YOUNG_OBJECTS:
+        gc.set_threshold(_YOUNG_OBJECTS)
+    try:
+        yield
+    finally:
+        if raised:
+            gc.set_threshold(*usual)
 
 
 def _rules(work: Work, call: calls.ReplayCall) -> Rules:

@@ -81,12 +81,20 @@ def draft(logged: Logged, models: Models, generation: int) -> Draft:
             return span
         return span.model_copy(update={"vector": embedded.setdefault(text, len(embedded))})
 
+    def passage_with_vector(passage: Passage) -> Passage:
+        text = turn.text[passage.start : passage.end]
+        if says_nothing(text) or (len(passages) > 1 and _is_aside(text, names)):
+            return passage
+        if claim := _claim_over(passage, claims):
+            return passage.model_copy(update={"vector": claim.vector})
+        return with_vector(passage, text)
+
+    names = {w for said in (turn, *logged.before) for w in words(said.origin.speaker or "")}
     claims = [with_vector(claim, searchable(claim)) for claim in claims]
     # Assistant and tool text is most of the bytes and little of the evidence: keywords find it.
     stated = any(claim.stated for claim in claims)
     if turn.origin.role == "user" and not stated:
-        said = ((passage, turn.text[passage.start : passage.end]) for passage in passages)
-        passages = [p if says_nothing(text) else with_vector(p, text) for p, text in said]
+        passages = [passage_with_vector(passage) for passage in passages]
     record = Extracted(
         space=turn.space,
         generation=generation,
@@ -112,6 +120,25 @@ def searchable(claim: Claim) -> str:
 def says_nothing(text: str) -> bool:
     """Recall drops a bare pleasantry, so it needs no vector."""
     return len(text) <= _LONGEST_PLEASANTRY and _EMPTY_WORDS.issuperset(words(text))
+
+
+def _is_aside(text: str, names: set[str]) -> bool:
+    """As "Wow, Ada, that looks great!". Its one telling word is found by keyword."""
+    return len(text) <= _LONGEST_PLEASANTRY and len(set(words(text)) - _EMPTY_WORDS - names) <= 1
+
+
+def _claim_over(passage: Passage, claims: Sequence[Claim]) -> Claim | None:
+    """A claim whose vector can stand for the passage, which is searched only if it is rejected.
+
+    One that quotes an earlier turn cannot, since erasing that turn must leave no trace of it.
+    """
+    half = (passage.end - passage.start) / 2
+    over = (
+        c
+        for c in claims[:MAX_VECTORS]
+        if min(c.end, passage.end) - max(c.start, passage.start) > half
+    )
+    return next((claim for claim in over if not claim.leans_on), None)
 
 
 def _stated(turn: TurnRecorded) -> list[Claim]:

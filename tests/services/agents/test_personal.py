@@ -156,3 +156,13 @@ def test_an_opening_brief_that_came_too_late_comes_with_the_next_prompt(memory):
 
     assert "Pinned:" in late
     assert "Pinned:" not in briefer.context(SHOP, "s", "Which zebra?")[0]
+
+
+def test_an_echo_leaves_the_rest_of_a_line_that_it_shares(memory, context):
+    said = [f"The checkout step {n} calls a slow tax service in region {n * 7}." for n in range(80)]
+    memory.record_many({"space": SHOP, "text": text, "session": "s"} for text in said)
+
+    given = context(SHOP, said[40])
+
+    assert said[40] not in given
+    assert f"{said[39]} … {said[41]}" in given
