@@ -71,9 +71,10 @@ class Generation:
 
     def project(self, deadline: Deadline) -> None:
         """DuckDB does its part outside the GIL, so the two run side by side."""
+        recall, audit = self.recall, self.audit
         with ThreadPoolExecutor(1, "rehear-audit") as beside:
-            auditing = beside.submit(self.audit.catch_up, deadline)
-            self.recall.catch_up(deadline)
+            auditing = beside.submit(audit.catch_up, deadline)
+            recall.catch_up(deadline)
             auditing.result()
 
     def close(self) -> None:

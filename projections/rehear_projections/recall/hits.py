@@ -10,7 +10,9 @@ from rehear_projections.recall.standing import State
 from rehear_projections.recall.view import View
 from rehear_projections.results import Item
 from rehear_streams.language.briefing import Section
+from rehear_streams.language.lexicon import REASONS
 from rehear_streams.language.planting import suspicion
+from rehear_streams.language.words import words
 from rehear_streams.memories import History, turn_ids
 from rehear_streams.stages.extract import searchable
 
@@ -76,6 +78,12 @@ def memory_quote(view: View, memory: History, *, outdated: bool = False) -> Quot
     if key and (quote := view.index.quotes.get(key)):
         return quote
     claim = memory.claim
+    if len(sayings) > 1:
+        # A restatement may have added the reason, which no passage holds.
+        reasoned = (
+            s.claim for s in reversed(sayings) if not REASONS.isdisjoint(words(s.claim.text))
+        )
+        claim = next((said for said in reasoned if said.trust == claim.trust), claim)
     # Its date is that of the last saying in these very words, to which "today" is relative.
     origin, said = next((s for s in reversed(sayings) if s.claim.text == claim.text), sayings[-1])
     text, turns = as_text(searchable(claim), claim.trust), turn_ids(sayings)

@@ -144,3 +144,11 @@ def test_search_gives_the_best_first_up_to_its_limit(memory, space):
 def test_a_bad_question_names_its_field(memory, space, field, value):
     with pytest.raises(InvalidInputError, match=rf"^{field}: "):
         memory.brief(space, **{"query": "bees", field: value})
+
+
+def test_a_brief_gives_the_reason_that_a_restatement_added(memory, space):
+    memory.record(space, "We close on Mondays.")
+    memory.record(space, "We close on Mondays because the town is deserted.")
+
+    assert len(list(memory.memories(space))) == 1
+    assert "deserted" in memory.brief(space, "Why do we close on Mondays?").text

@@ -60,9 +60,8 @@ def _differ_in_verbs_alone(old: Clause, new: Clause) -> bool:
 
 def _in_other_words(memory: Reading, claim: Reading, policy: Reconcile) -> bool:
     was, now = memory.clauses, claim.clauses
-    # A brief quotes the memory's words, so the claim may leave out a reason but not add one.
-    if len(was) > len(now):
-        was = memory.points
+    if len(was) != len(now):
+        was, now = memory.points, claim.points
     if not now or len(was) != len(now) or not all(map(_differ_in_verbs_alone, was, now)):
         return False
     # What a bare "thanks, Ann" or "twice" means lies in the words that the claim quotes.
