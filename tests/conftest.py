@@ -19,6 +19,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a broker, a service or a browser run in the same process."""
+    for item in items:
+        shared = item.path.parent.name in ("kafka", "api")
+        item.add_marker(pytest.mark.xdist_group((item.path.parent if shared else item.path).name))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_users_own_memory(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
