@@ -125,7 +125,18 @@ def test_a_query_is_read_as_the_first_speaker_named_would_ask_it(asked, read):
 
 
 def test_a_full_brief_gives_one_line_to_a_speakers_session():
-    crops = "leeks peas beans kale chard onions garlic carrots beets squash".split()
+    crops = [
+        "leeks",
+        "peas",
+        "beans",
+        "kale",
+        "chard",
+        "onions",
+        "garlic",
+        "carrots",
+        "beets",
+        "squash",
+    ]
     hearing = Hearing()
     for minute, crop in enumerate(crops):
         at = FIRST_DAY + timedelta(minutes=minute)
