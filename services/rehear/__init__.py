@@ -65,7 +65,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         """Imported at first use: a hook runs before each prompt, and must not pay for them."""
         for home in map(import_module, _HOMES if name in __all__ else ()):
-            if hasattr(home, name):
+            # A module may also import another thing of that name, as `results` does `Status`.
+            if getattr(vars(home).get(name), "__module__", None) == home.__name__:
                 return globals().setdefault(name, getattr(home, name))
         raise AttributeError(f"module 'rehear' has no attribute {name!r}")
 
