@@ -3,6 +3,7 @@
 import hashlib
 import os
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -61,22 +62,28 @@ def model_files(model: str) -> tuple[Path, Path]:
     """The weights and the tokenizer of a local folder, or else of a hub name."""
     folder = Path(model).expanduser()
     if not (folder.exists() or folder.is_absolute() or model.startswith(".")):
-        return _from_hub(model, _WEIGHTS[0]), _from_hub(model, _TOKENIZER)
+        return _from_hub(model, *_WEIGHTS), _from_hub(model, _TOKENIZER)
     weights = [folder / name for name in _WEIGHTS if (folder / name).is_file()]
     if not weights or not (folder / _TOKENIZER).is_file():
         raise FileNotFoundError(f"the folder must hold {_TOKENIZER} and {_WEIGHTS[0]}")
     return weights[0], folder / _TOKENIZER
 
 
-def _from_hub(model: str, file: str) -> Path:
+def _from_hub(model: str, *names: str) -> Path:
+    """The first of these files that the model has."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     revision = _DEFAULT_REVISION if model == DEFAULT_MODEL else None
-    cached = try_to_load_from_cache(model, file, revision=revision)
-    if isinstance(cached, str):
-        return Path(cached)
-    logger.info("downloading a model file", model=model, file=file)
-    return Path(hf_hub_download(model, file, revision=revision))
+    for name in names:
+        if isinstance(cached := try_to_load_from_cache(model, name, revision=revision), str):
+            return Path(cached)
+        # Anything else but None says that the hub is known not to have it.
+        if cached is None:
+            logger.info("downloading a model file", model=model, file=name)
+            with suppress(RemoteEntryNotFoundError):
+                return Path(hf_hub_download(model, name, revision=revision))
+    raise FileNotFoundError(f"the hub has no {' or '.join(names)} for it")
 
 
 class _Model:
