@@ -46,3 +46,13 @@ def test_a_question_is_found_by_what_it_lets_slip_or_when_asked_about():
 def test_a_query_about_nothing_in_particular_finds_any_memory_but_no_small_talk():
     assert found("I keep bees.", "What do you know about me?")
     assert not found("hello, just passing by", "What do you know about me?")
+
+
+def test_a_participle_is_no_missing_thing():
+    assert found("Visitors to the dairy must wear boots.", "What is expected at the dairy?")
+
+
+def test_a_promise_to_answer_later_is_no_answer():
+    assert not found(
+        "assistant: What is your hourly rate? | I'll get back to you", "What is my rate?"
+    )

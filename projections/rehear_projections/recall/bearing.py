@@ -60,7 +60,10 @@ _TELLING_VERBS = frozenset(terms("know own enjoy want"))
 """Light, yet whatever follows one is an answer to a question that uses it."""
 _SELECTORS = frozenset(terms("favourite favorite preferred best worst"))
 _STALLS = frozenset(
-    terms("hang hold wait moment second sec minute one let check look find idea remember think")
+    terms(
+        "hang hold wait moment second sec minute one let check look find idea remember think "
+        "back ask confirm unsure dunno offhand"
+    )
 ) | {stem(word) for word in lexicon.PLEASANTRIES}
 _BEFORE_NO_THING = frozenset({"i", "we", "you", "he", "she", "they", "who", "been", "how"}) | (
     lexicon.PREPOSITIONS - {"of", "about"}
@@ -196,7 +199,7 @@ class Bearing:
         gap = [
             word
             for last, word in pairwise(["", *words(self._query.text)])
-            if last not in _BEFORE_NO_THING and stem(word) in unknown
+            if stem(word) in unknown and _names_a_thing(word, last)
         ]
         asked = set(self._query.terms) - _LIGHT_WORDS - _SORTS_OF_ANSWER
         return gap if len(gap) >= _GAP_SHARE * len(asked) else []
@@ -240,6 +243,12 @@ class Bearing:
 
     def _text(self, row: int) -> str:
         return self._index.entries[int(self._pool.rows[row])].text
+
+
+def _names_a_thing(word: str, last: str) -> bool:
+    """ "Required" in "what is required?" does not, unlike "preferred" in "my preferred pub"."""
+    participle = word.endswith("ed") and last in lexicon.COPULAS | lexicon.QUESTION_WORDS
+    return not participle and last not in _BEFORE_NO_THING
 
 
 def _is_other_thing(term: str, asked: set[str]) -> bool:
