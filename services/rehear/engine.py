@@ -44,6 +44,10 @@ class Engine:
     def ready(self) -> bool:
         return self._runtime.ready() and not self._log.revisions.unpurged()
 
+    def unprojected(self) -> int:
+        """How many decisions the recall table lacks."""
+        return self._generations.live().recall.lag()
+
     def keep_up(self, seconds: float) -> None:
         """A service's background step: work on what is pending, and cost little if nothing is."""
         log, work = self._log, self._work(seconds)

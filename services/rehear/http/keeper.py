@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 
-from rehear import calls
 from rehear.engine import Engine
 from rehear_streams.diagnostics import logger
 from rehear_streams.errors import BehindError, describe
@@ -70,5 +69,4 @@ class Keeper:
         finally:
             # Pending turns do not count: a stuck one or a stopped worker must not stop all reads.
             if has_the_log and not self._built:
-                lag = self._engine.run(calls.StatusCall()).lag
-                self._built = lag["recall"] <= _NEARLY_PROJECTED
+                self._built = self._engine.unprojected() <= _NEARLY_PROJECTED
