@@ -12,7 +12,8 @@ from rehear_streams.locks import Deadline
 
 _INBOX_BYTES = 16 << 20
 _RECORD_OVERHEAD_BYTES = 4 << 10
-_IDLE_SECONDS = 0.1
+_LOOK_SECONDS = 0.1
+"""Between calls of a stage that was lately at work, and may have timers running."""
 _SWEEP_SECONDS = 1
 _RETRY_SECONDS = 1
 
@@ -71,6 +72,7 @@ class Shift(threading.Thread):
 
     def end(self) -> None:
         self._ending.set()
+        self.assign([])
 
     def run(self) -> None:
         while not self._ending.is_set():
@@ -89,22 +91,26 @@ class Shift(threading.Thread):
         if not places:
             # In a rebalance the partitions mostly come back, so the stage keeps what it knows.
             with self._changed:
-                self._changed.wait_for(lambda: self._assignments != assignment, _IDLE_SECONDS)
+                self._changed.wait_for(lambda: self._assignments != assignment, _SWEEP_SECONDS)
             return
         self.stage.adopt(places)
         ends, sweep, busy = self._broker.ends(places), Deadline(0), True
+        lately = Deadline(_SWEEP_SECONDS)
         while self._assignments == assignment and not self._ending.is_set():
-            if delivered := self._collect(places, wait=not busy):
+            pause = 0 if busy else _LOOK_SECONDS if lately.left else sweep.left
+            if delivered := self._collect(places, assignment, pause):
                 self.stage.take(delivered)
             if not sweep.left:
                 # Only up to the last sweep's ends: Faust is probably about to deliver the rest.
                 self.stage.reach(ends)
                 ends, sweep = self._broker.ends(places), Deadline(_SWEEP_SECONDS)
-            busy = self.stage.work()
+            if (busy := self.stage.work()) or delivered:
+                lately = Deadline(_SWEEP_SECONDS)
 
-    def _collect(self, places: frozenset[Place], *, wait: bool) -> dict[Place, list[Record]]:
+    def _collect(
+        self, places: frozenset[Place], assignment: int, seconds: float
+    ) -> dict[Place, list[Record]]:
         with self._changed:
-            if wait and not self._inbox:
-                self._changed.wait(_IDLE_SECONDS)
+            self._changed.wait_for(lambda: self._inbox or self._assignments != assignment, seconds)
             inbox, self._inbox, self._inbox_bytes = self._inbox, defaultdict(list), 0
         return {place: records for place, records in inbox.items() if place in places}

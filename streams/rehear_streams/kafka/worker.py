@@ -19,7 +19,7 @@ from rehear_streams.kafka.shift import Shift, Stage
 from rehear_streams.policy.redact import Redact
 
 _WATCH_SECONDS = 0.5
-_NOTES_SECONDS = 0.25
+_NOTES_SECONDS = 0.5
 _ERASURES_SECONDS = 1
 _LEAVING_SECONDS = 5
 
