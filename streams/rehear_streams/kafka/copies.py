@@ -71,6 +71,10 @@ class Scope(NamedTuple):
     letters: Sequence[tuple[int, str]] = ()
     """The offset and key of each dead letter that goes too."""
 
+    def covers(self, partition: int, offset: int) -> bool:
+        """Whether this record of `turns` was published before the erasure."""
+        return partition < len(self.turns) and offset < self.turns[partition]
+
 
 class Erasure(NamedTuple):
     position: int
@@ -112,9 +116,8 @@ def overtaking_wipe(among: Sequence[Erasure], origin: Sequence[int] | None) -> i
     """A turn that still waited in `turns` when its space was erased must not begin it again."""
     if not origin:
         return None
-    partition, offset = origin
     for position, everything, scope in among:
-        if everything and partition < len(scope.turns) and offset < scope.turns[partition]:
+        if everything and scope.covers(*origin):
             return position
     return None
 
@@ -161,14 +164,20 @@ def revise(
     for those in _OUTDATED + (_OF_A_SPACE if event.everything else _OF_TURNS):
         db.execute(_DOOM + those, named)
     _doom_briefs(db, event.space, erasure)
-    db.executemany(
-        "INSERT OR IGNORE INTO doomed VALUES ('dead-letters', 0, ?, ?, ?, ?, 0)",
-        ((*letter, event.space, position) for letter in erasure.scope.letters),
-    )
+    doom_letters(db, erasure.scope.letters, event.space, position)
     asked = event.origin.recorded_at.timestamp()
     db.executemany(
         "INSERT INTO raw_turns VALUES (?, ?, ?, ?, NULL, NULL)",
         ((event.space, position, n, asked) for n, end in enumerate(erasure.scope.turns) if end),
+    )
+
+
+def doom_letters(
+    db: sqlite3.Connection, letters: Sequence[tuple[int, str]], space: str, erasure: int
+) -> None:
+    db.executemany(
+        "INSERT OR IGNORE INTO doomed VALUES ('dead-letters', 0, ?, ?, ?, ?, 0)",
+        ((*letter, space, erasure) for letter in letters),
     )
 
 

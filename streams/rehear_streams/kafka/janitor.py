@@ -15,6 +15,7 @@ from rehear_streams.kafka.broker import PATIENCE
 from rehear_streams.kafka.feed import Feed, Stretch, stalled
 from rehear_streams.kafka.log import KafkaLog, new_key
 from rehear_streams.kafka.records import Label, Place, Record, Topic
+from rehear_streams.kafka.scope import doom_late_letters
 from rehear_streams.kafka.topics import BY_SPACE, cleaning_times
 from rehear_streams.locks import Deadline
 from rehear_streams.logs.revisions import Revision
@@ -101,6 +102,7 @@ class Janitor:
                     yield Record(new_key(), body.encode(), label.encoded())
 
     def _look(self, lag: float, sweep: float) -> None:
+        doom_late_letters(self._log)
         places = [Place(*row) for row in self._db.rows("SELECT DISTINCT topic, part FROM doomed")]
         left = [place for place in places if not self._all_gone(place)]
         if left and not self._next_look.left:

@@ -1,12 +1,13 @@
-"""Finding what an erasure reaches beyond `events`, while its turns can still be read."""
+"""Finding what an erasure reaches beyond `events`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from rehear_streams.events import HistoryRevised
-from rehear_streams.kafka.copies import Scope
+from rehear_streams.kafka.broker import Broker
+from rehear_streams.kafka.copies import Scope, doom_letters
 from rehear_streams.kafka.dead_letters import DeadLetter
 from rehear_streams.kafka.feed import read
 from rehear_streams.kafka.topics import DEAD_LETTERS
@@ -14,8 +15,12 @@ from rehear_streams.kafka.topics import DEAD_LETTERS
 if TYPE_CHECKING:
     from rehear_streams.kafka.log import KafkaLog
 
+_UNFINISHED = """SELECT space, position, scope FROM erasures
+    WHERE (space, position) IN (SELECT space, erasure FROM raw_turns)"""
+
 
 def scope_of(log: "KafkaLog", event: HistoryRevised) -> Scope:
+    """Call while its turns can still be read."""
     broker, space = log.broker, event.space
     briefs, turns = log.place_of("briefs", space), log.layout.places("turns")
     ends = broker.ends([briefs, log.place_of("events", space)])
@@ -27,20 +32,37 @@ def scope_of(log: "KafkaLog", event: HistoryRevised) -> Scope:
         (space, json.dumps(log.revisions.briefs_quoting(space, event.erased))),
     )
     texts = log.revisions.texts(space, event.erased)
-    letters = [
-        (record.offset, record.key.decode())
-        for _, stretch in read(broker, broker.starts([DEAD_LETTERS]), broker.ends([DEAD_LETTERS]))
-        for record in stretch.records
-        if record.key and record.value and record.label is not None
-        if _holds(DeadLetter.model_validate_json(record.value).value or "", event, texts)
-    ]
+    letters = [(at, dead.id) for at, dead in _letters(broker) if _holds(dead, event, texts)]
     offsets = [offset for (offset,) in quoting]
     return Scope([turn_ends[place] for place in turns], ends[briefs], offsets, letters)
 
 
-def _holds(value: str, event: HistoryRevised, texts: Sequence[str]) -> bool:
+def doom_late_letters(log: "KafkaLog") -> None:
+    """A record that still waited in `turns` when an erasure came may become a dead letter later."""
+    unfinished = [
+        (event, position, Scope(**json.loads(scope)))
+        for space, position, scope in log.db.rows(_UNFINISHED)
+        for _, event in log.bare_events(space, position - 1, 1)
+        if isinstance(event, HistoryRevised)
+    ]
+    for offset, dead in _letters(log.broker) if unfinished else ():
+        for event, position, scope in unfinished:
+            if scope.covers(dead.partition, dead.offset) and _holds(dead, event, ()):
+                with log.db.transaction() as db:
+                    doom_letters(db, [(offset, dead.id)], event.space, position)
+
+
+def _letters(broker: Broker) -> Iterator[tuple[int, DeadLetter]]:
+    """With their offsets. Dropped ones count until compaction has removed them."""
+    for _, stretch in read(broker, broker.starts([DEAD_LETTERS]), broker.ends([DEAD_LETTERS])):
+        for record in stretch.records:
+            if record.key and record.value and record.label is not None:
+                yield record.offset, DeadLetter.model_validate_json(record.value)
+
+
+def _holds(dead: DeadLetter, event: HistoryRevised, texts: Sequence[str]) -> bool:
     """A letter that names another space is left alone. A broken one is judged by its words."""
-    fields = None
+    value, fields = dead.value or "", None
     with suppress(ValueError, RecursionError):
         fields = json.loads(value)
     named = fields if isinstance(fields, dict) else {}
