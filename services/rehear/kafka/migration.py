@@ -1,13 +1,15 @@
 """Copying an embedded log to Kafka. Run again, it copies only what is missing."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from itertools import islice, takewhile
 from typing import TypeVar
 
 from rehear_streams.derived import START, Decided, Link
 from rehear_streams.diagnostics import logger
-from rehear_streams.events import BriefServed
+from rehear_streams.events import BriefServed, Event, HistoryRevised, TurnErased
 from rehear_streams.fields import Frozen
 from rehear_streams.kafka.log import KafkaLog, OvertakenError
 from rehear_streams.kafka.topics import BY_SPACE
@@ -26,7 +28,11 @@ class Migrated(Frozen):
     """Those that Kafka lacked."""
     conflicts: int
     """Those whose id already named other text on Kafka, which stands."""
+    erased: int
+    """Those that were left out because an erasure on Kafka covers them."""
     briefs: int
+    unerased_spaces: list[str]
+    """The folder erased them whole, and Kafka has turns under their names, which stay."""
 
 
 def migrate(source: SqliteLog, target: KafkaLog) -> Migrated:
@@ -34,23 +40,54 @@ def migrate(source: SqliteLog, target: KafkaLog) -> Migrated:
     target.reach(target.broker.ends(target.layout.places(*BY_SPACE, "notes")))
     old = Register(source).live()
     new = _adopt_rules(source, target, old)
-    spaces, events, conflicts = list(source.heads()), 0, 0
+    spaces = source.heads()
+    counts: Counter[str] = Counter(events=0, conflicts=0, erased=0)
+    unerased = []
     for space in spaces:
+        erasures = _erasures_unknown_to(source, target, space)
         shared = target.head("events", space) != START
         for batch in _batches(source, space):
-            lacking = [logged for logged in batch if not target.has(logged.event)]
+            lacking = [logged for logged in batch if _lacks(target, logged.event)]
+            sent = [logged for logged in lacking if not _is_erased(logged.event, erasures)]
+            counts["erased"] += len(lacking) - len(sent)
             # An old erasure of the whole space must not destroy what Kafka has under that name.
-            sent = [e for e in lacking if not (shared and getattr(e.event, "everything", False))]
+            if shared and sent and getattr(sent[0].event, "everything", False):
+                unerased.append(sent.pop(0).event.space)
             repeats = target.append(logged.event for logged in sent)
-            events += len(sent)
-            conflicts += sum(bool(r and not e.repeat) for r, e in zip(repeats, sent, strict=True))
-            conflicts += len(lacking) - len(sent)
+            for repeat, logged in zip(repeats, sent, strict=True):
+                counts["events"] += repeat != "duplicate"
+                counts["conflicts"] += repeat == "conflict" and not logged.repeat
         # What a running worker has derived first stands, and the rest is left to the workers.
         with suppress(OvertakenError):
             if new:
                 _copy_derived(source, target, space, old, new)
     briefs = _copy_briefs(source, target)
-    return Migrated(spaces=len(spaces), events=events, conflicts=conflicts, briefs=briefs)
+    return Migrated(spaces=len(spaces), briefs=briefs, unerased_spaces=unerased, **counts)
+
+
+def _erasures_unknown_to(source: SqliteLog, target: SqliteLog, space: str) -> list[HistoryRevised]:
+    """The folder still holds what these named, and must not put it back."""
+    return [
+        event
+        for revision in target.revisions.of_space(space)
+        for _, event in target.bare_events(space, revision.position - 1, 1)
+        if isinstance(event, HistoryRevised) and event.erases and not source.has(event)
+    ]
+
+
+def _lacks(target: SqliteLog, event: Event) -> bool:
+    """A marker is not sent after its turn, since the erasure that follows makes one of that."""
+    if isinstance(event, TurnErased) and target.turn_labels(event.space, None, event.origin.id):
+        return False
+    return not target.has(event)
+
+
+def _is_erased(event: Event, erasures: Sequence[HistoryRevised]) -> bool:
+    return any(
+        event.origin.id in erasure.erased
+        or (erasure.everything and event.origin.recorded_at < erasure.origin.recorded_at)
+        for erasure in erasures
+    )
 
 
 def _adopt_rules(source: SqliteLog, target: KafkaLog, old: int) -> int | None:
@@ -138,13 +175,15 @@ def _agreed(records: Sequence[_LinkT], held_past: Callable[[int], Sequence[_Link
 
 
 def _copy_briefs(source: SqliteLog, target: KafkaLog) -> int:
+    """None of a space in which the folder has missed an erasure, since any may quote its text."""
     known = {brief.id for batch in _briefs(target) for brief in batch}
+    missed = cache(partial(_erasures_unknown_to, source, target))
     copied = 0
     for batch in _briefs(source):
         new = [
             brief.model_copy(update={"epoch": target.revisions.epoch(brief.space)})
             for brief in batch
-            if brief.id not in known
+            if brief.id not in known and not missed(brief.space)
         ]
         target.append_briefs(new)
         copied += len(new)

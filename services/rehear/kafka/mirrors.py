@@ -14,7 +14,7 @@ from rehear.folder import Folder
 from rehear_streams.diagnostics import logger
 from rehear_streams.errors import StoreError
 
-_SLOT = re.compile(r"(service|worker)-[0-9]+")
+_SLOT = re.compile(r"(service|worker|migration)-[0-9]+")
 
 
 @contextmanager

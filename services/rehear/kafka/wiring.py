@@ -1,6 +1,7 @@
 """Where the parts are put together on Kafka."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -24,18 +25,9 @@ from rehear_streams.kafka.following import FollowingLog
 from rehear_streams.kafka.instances import Reporter
 from rehear_streams.kafka.log import KafkaLog
 from rehear_streams.kafka.settings import KafkaSettings
-from rehear_streams.kafka.topics import prepare
+from rehear_streams.kafka.topics import existing, prepare
 from rehear_streams.logs.sqlite import SqliteLog
 from rehear_streams.policy import Policy
-
-__all__ = [
-    "KafkaSettings",
-    "dead_letters_of",
-    "migrate_folder",
-    "on_kafka",
-    "retire_instance",
-    "run_worker",
-]
 
 _TENDING_SECONDS = 0.5
 
@@ -97,21 +89,27 @@ def migrate_folder(settings: Settings, kafka: KafkaSettings) -> Migrated:
         raise StoreError(f"{settings.data} holds no embedded log; name its folder with --data")
     with (
         closing(SqliteLog(Folder(settings.data).log)) as source,
-        _log(settings, kafka, "service") as (target, folder),
+        _log(settings, kafka, "migration") as (target, folder),
     ):
-        Reporter(target, instance_name(folder.path)).hold(range(target.layout.partitions))
-        return migrate(source, target)
+        instance = instance_name(folder.path)
+        Reporter(target, instance).hold(range(target.layout.partitions))
+        migrated = migrate(source, target)
+        # No process would ever clear this mirror, so every later erasure would wait for it.
+        target.close()
+        shutil.rmtree(folder.path)
+        instances.forget(target.broker, instance)
+        return migrated
 
 
 @contextmanager
 def dead_letters_of(kafka: KafkaSettings) -> Iterator[DeadLetters]:
     with closing(Broker(kafka)) as broker:
-        yield DeadLetters(broker, prepare(broker))
+        yield DeadLetters(broker, existing(broker))
 
 
 def retire_instance(kafka: KafkaSettings, instance: str) -> None:
     with closing(Broker(kafka)) as broker:
-        prepare(broker)
+        existing(broker)
         if instance not in [report.instance for report in instances.reports(broker)]:
             raise NotFoundError("instance: there is none by that name; copy it from a receipt")
         instances.forget(broker, instance)

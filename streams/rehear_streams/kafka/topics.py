@@ -8,7 +8,7 @@ from aiokafka.admin import NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import TopicAlreadyExistsError, for_code
 
-from rehear_streams.errors import StoreError
+from rehear_streams.errors import NotFoundError, StoreError
 from rehear_streams.kafka.broker import PATIENCE, Broker
 from rehear_streams.kafka.feed import read
 from rehear_streams.kafka.records import (
@@ -78,16 +78,25 @@ def prepare(broker: Broker) -> Layout:
     return Layout(notes["id"], first, counts["turns"])
 
 
+def existing(broker: Broker) -> Layout:
+    """For those who only look: a mistyped prefix must not become a new log."""
+    if not _partition_counts(broker):
+        raise NotFoundError(
+            f"Kafka has no topics named {broker.settings.prefix}.*; check --kafka-prefix"
+        )
+    return prepare(broker)
+
+
 def cleaning_times(broker: Broker) -> tuple[float, float]:
     """Seconds until a segment of `turns` can close, and until a trimmed one has been deleted."""
     resource = ConfigResource(ConfigResourceType.TOPIC, broker.name("turns"))
     [answer] = broker.run(broker.admin.describe_configs([resource]))
     found = {entry[0]: entry[1] for entry in answer.resources[0][4]}
-    sweep = _broker_setting(broker, "log.retention.check.interval.ms")
+    sweep = broker_setting(broker, "log.retention.check.interval.ms")
     return int(found["segment.ms"]) / 1000, (sweep + int(found["file.delete.delay.ms"])) / 1000
 
 
-def _broker_setting(broker: Broker, name: str) -> int:
+def broker_setting(broker: Broker, name: str) -> int:
     """A client that may not read the brokers' settings gets no entries, and takes the default."""
     nodes = broker.run(broker.admin.describe_cluster())["brokers"]
     resource = ConfigResource(ConfigResourceType.BROKER, str(nodes[0]["node_id"]), {name: None})
@@ -108,7 +117,7 @@ def _create(broker: Broker) -> dict[Topic, int]:
         partitions = counts.get("events") or broker.settings.partitions or DEFAULT_PARTITIONS
         brokers = len(broker.run(broker.admin.describe_cluster())["brokers"])
         copies = broker.settings.replication or min(brokers, 3)
-        lag = min(_LAG_MILLISECONDS, _broker_setting(broker, "log.cleaner.max.compaction.lag.ms"))
+        lag = min(_LAG_MILLISECONDS, broker_setting(broker, "log.cleaner.max.compaction.lag.ms"))
         wanted = [_new_topic(broker, topic, partitions, copies, lag) for topic in missing]
         for name, code, *why in broker.run(broker.admin.create_topics(wanted)).topic_errors:
             if code and for_code(code) is not TopicAlreadyExistsError:

@@ -15,17 +15,21 @@ from rehear_streams.errors import RehearError
 from rehear_streams.kafka.settings import KafkaSettings
 
 if TYPE_CHECKING:
+    from rehear.kafka.migration import Migrated
     from rehear_streams.kafka.dead_letters import DeadLetters
 
 _STAGES = ("admit", "extract", "decide")
 
-kafka_options = options(
+_naming_a_log = options(
     click.option("--kafka", metavar="HOST:PORT", help="The brokers.  [env: REHEAR_KAFKA]"),
     click.option(
         "--kafka-prefix",
         metavar="NAME",
         help="Begins each topic's name.  [env: REHEAR_KAFKA_PREFIX; default: rehear]",
     ),
+)
+kafka_options = options(
+    _naming_a_log,
     click.option(
         "--kafka-partitions",
         type=int,
@@ -80,11 +84,21 @@ def migrate(as_json: bool, **flags: Any) -> None:
     settings, kafka = _both(flags)
     from rehear.kafka.wiring import migrate_folder
 
-    words = (
-        "Copied {0.events} events and {0.briefs} briefs of {0.spaces} spaces; "
-        "{0.conflicts} ids already named other text on Kafka."
-    )
-    show(migrate_folder(settings, kafka), words.format, as_json=as_json)
+    show(migrate_folder(settings, kafka), _in_words, as_json=as_json)
+
+
+def _in_words(done: "Migrated") -> str:
+    lines = [f"Copied {done.events} events and {done.briefs} briefs of {done.spaces} spaces."]
+    if done.conflicts:
+        lines.append(f"{done.conflicts} ids already named other text on Kafka, which stands.")
+    if done.erased:
+        lines.append(f"{done.erased} events were left out, since they have been erased on Kafka.")
+    lines += [
+        f"The folder erased all of {space!r}, but Kafka has turns under that name. If they must go "
+        "too, erase them there."
+        for space in done.unerased_spaces
+    ]
+    return "\n".join(lines)
 
 
 @main.group("dead-letters")
@@ -93,7 +107,7 @@ def dead_letters() -> None:
 
 
 @dead_letters.command("list")
-@options(kafka_options, as_json)
+@options(_naming_a_log, as_json)
 def list_letters(as_json: bool, **flags: Any) -> None:
     """Each letter's id, time and reason. With --json, the redacted record too."""
     with _letters(flags) as letters:
@@ -110,7 +124,7 @@ def list_letters(as_json: bool, **flags: Any) -> None:
     metavar="FILE",
     help="The corrected turn, as JSON; - reads standard input.",
 )
-@kafka_options
+@_naming_a_log
 def retry(letter_id: str, turn: BinaryIO | None, **flags: Any) -> None:
     """Publish a letter's turn again, and drop the letter. Prints the turn's id."""
     with _letters(flags) as letters:
@@ -120,7 +134,7 @@ def retry(letter_id: str, turn: BinaryIO | None, **flags: Any) -> None:
 
 @dead_letters.command()
 @click.argument("letter_id", metavar="ID")
-@kafka_options
+@_naming_a_log
 def drop(letter_id: str, **flags: Any) -> None:
     """Remove a letter."""
     with _letters(flags) as letters:
@@ -129,7 +143,7 @@ def drop(letter_id: str, **flags: Any) -> None:
 
 @main.command()
 @click.argument("instance")
-@kafka_options
+@_naming_a_log
 def retire(instance: str, **flags: Any) -> None:
     """Say that an instance's disk is destroyed, so that erasures no longer wait for it."""
     kafka = _required(flags)
