@@ -1,54 +1,43 @@
-"""A broker, workers and services as real processes, for the benchmarks and the tests."""
+"""A real broker, and deployments on it, for the benchmarks and the tests."""
 
 import json
 import os
 import random
-import socket
 import subprocess
-import sys
-import time
 import uuid
 import zlib
 from collections import defaultdict
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import get_args
 
-import httpx2
+from kafka_processes import Process, Service, begin_importing, free_port
 
 from rehear_streams.kafka.broker import Broker
-from rehear_streams.kafka.records import Place, Record
+from rehear_streams.kafka.records import Place, Record, Topic
 from rehear_streams.kafka.settings import KafkaSettings
 from rehear_streams.kafka.topics import prepare
 
 ROOT = Path(__file__).resolve().parent.parent
-REAL = [sys.executable, "-m", "rehear"]
-CHEAP = [sys.executable, str(ROOT / "benchmarks" / "kafka_cheap.py")]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def until(condition, seconds=300, pause=0.05):
-    """The condition's first true value."""
-    end = time.monotonic() + seconds
-    while not (value := condition()):
-        if time.monotonic() > end:
-            raise TimeoutError(f"still not so after {seconds} s")
-        time.sleep(pause)
-    return value
+REAL = ROOT / "services" / "rehear" / "__main__.py"
+CHEAP = ROOT / "benchmarks" / "kafka_cheap.py"
 
 
 class Kafka:
-    def __init__(self, folder, compaction_lag=3600):
+    def __init__(self, folder):
         self.folder, self.port = Path(folder), free_port()
         self.folder.mkdir(exist_ok=True)
-        lag = f"log.cleaner.max.compaction.lag.ms={compaction_lag * 1000}\n"
-        (self.folder / "extra.properties").write_text(lag)
+        # Cleaning as often as `infra/kafka` does would rewrite every busy partition meanwhile.
+        self.configure("log.cleaner.max.compaction.lag.ms=3600000")
         self.address = f"127.0.0.1:{self.port}"
 
+    def configure(self, *lines):
+        with (self.folder / "extra.properties").open("a") as file:
+            file.writelines(f"{line}\n" for line in lines)
+
     def __enter__(self):
+        begin_importing()
         self.start()
         return self
 
@@ -71,56 +60,9 @@ class Kafka:
         )
 
 
-class Process(subprocess.Popen):
-    def __init__(self, command, environment, output):
-        self.output = output
-        with output.open("wb") as file:
-            super().__init__(command, env=environment, stdout=file, stderr=file)
-
-    def said(self):
-        return self.output.read_text()
-
-    def wait_until(self, condition):
-        def check():
-            if self.poll() is not None:
-                raise RuntimeError(f"it exited with {self.returncode}:\n{self.said()}")
-            return condition()
-
-        until(check, pause=0.25)
-        return self
-
-    def joined(self):
-        return self.wait_until(lambda: "Running" in self.said())
-
-    def end(self):
-        self.kill()
-        self.wait()
-
-
-class Service(Process):
-    def __init__(self, command, environment, output, port):
-        super().__init__([*command, "--port", str(port)], environment, output)
-        self.port, self.url = port, f"http://127.0.0.1:{port}"
-        self.http = httpx2.Client(base_url=self.url, timeout=None, trust_env=False)
-
-    def ready(self):
-        def answers():
-            try:
-                return self.http.get("/readyz").is_success
-            except httpx2.TransportError:
-                return False
-
-        return self.wait_until(answers)
-
-    def call(self, name, **body):
-        response = self.http.post(f"/v1/{name}", json=body)
-        if not response.is_success:
-            raise httpx2.HTTPStatusError(response.text, request=response.request, response=response)
-        return response.json() if response.content else None
-
-    def end(self):
-        super().end()
-        self.http.close()
+def delete_topics(broker):
+    """A broker sweeps every partition each second, and recovers each after a kill."""
+    broker.run(broker.admin.delete_topics([*map(broker.name, get_args(Topic))]))
 
 
 class Deployment:
@@ -149,16 +91,18 @@ class Deployment:
     def __exit__(self, *_):
         for process in self.processes:
             process.end()
-        self.broker.close()
+        with closing(self.broker):
+            delete_topics(self.broker)
 
-    def worker(self, *arguments):
-        return self._start(Process, ["worker", *arguments])
+    def worker(self, *arguments, command=None):
+        return self._start(Process, [command or self._command, "worker", *arguments])
 
     def service(self, *arguments, port=None):
-        return self._start(Service, ["serve", *arguments], port or free_port())
+        return self._start(Service, [self._command, "serve", *arguments], port or free_port())
 
-    def embedded_service(self):
-        return self._start(Service, ["serve"], free_port(), REHEAR_KAFKA="")
+    def embedded_service(self, *arguments):
+        command = [self._command, "serve", *arguments]
+        return self._start(Service, command, free_port(), REHEAR_KAFKA="")
 
     def publish(self, turns):
         """To `turns`, keyed by space, with a partitioner that is not Rehear's."""
@@ -169,10 +113,10 @@ class Deployment:
             records[place].append(Record(key, json.dumps(turn).encode()))
         self.broker.publish(records)
 
-    def _start(self, kind, arguments, *more, **variables):
-        output = self.folder / f"{len(self.processes)}-{arguments[0]}.log"
+    def _start(self, kind, command, *more, **variables):
+        output = self.folder / f"{len(self.processes)}-{command[1]}.log"
         environment = os.environ | self.variables | variables
-        self.processes.append(kind([*self._command, *arguments], environment, output, *more))
+        self.processes.append(kind(command, environment, output, *more))
         return self.processes[-1]
 
 
@@ -223,10 +167,14 @@ _STATE = {
 
 def state_of(service, spaces):
     """All that two runs over the same turns must agree on."""
-    state = {
-        view: service.call("sql", query=f"SELECT {columns} FROM {view} ORDER BY ALL")
+    # One query, since each starts a process.
+    parts = [
+        f"SELECT '{view}' AS part, to_json(t)::TEXT AS json FROM (SELECT {columns} FROM {view}) t"
         for view, columns in _STATE.items()
-    }
+    ]
+    state = {view: [] for view in _STATE}
+    for row in service.call("sql", query=" UNION ALL ".join(parts) + " ORDER BY ALL"):
+        state[row["part"]].append(json.loads(row["json"]))
     state["briefs"] = [
         service.call("brief", space=space, query=query, as_of="2026-01-01")["text"]
         for space in spaces
@@ -235,10 +183,10 @@ def state_of(service, spaces):
     return state
 
 
-def embedded_state(folder, address, turns, command=CHEAP):
-    with Deployment(address, folder, command, partitions=1) as apart:
-        service = apart.embedded_service().ready()
-        for start in range(0, len(turns), 1000):
-            service.call("record", turns=turns[start : start + 1000])
-        service.call("sync")
-        return state_of(service, sorted({turn["space"] for turn in turns}))
+def embedded_state(deployment, turns):
+    """What the same turns give without Kafka."""
+    service = deployment.embedded_service().ready()
+    for start in range(0, len(turns), 1000):
+        service.call("record", turns=turns[start : start + 1000])
+    service.call("sync")
+    return state_of(service, sorted({turn["space"] for turn in turns}))

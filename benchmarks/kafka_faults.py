@@ -23,7 +23,8 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import httpx2
-from kafka_cluster import Deployment, Kafka, conversation, embedded_state, state_of, until
+from kafka_cluster import Deployment, Kafka, conversation, embedded_state, state_of
+from kafka_processes import until
 
 from rehear_streams.errors import StoreError
 from rehear_streams.kafka.dead_letters import DeadLetters
@@ -73,15 +74,15 @@ class Run:
     def freeze_a_worker(self):
         """It wakes with half a batch in hand, after the others have taken its partitions."""
         worker = self.chance.choice(self.workers)
-        worker.send_signal(signal.SIGSTOP)
+        worker.send(signal.SIGSTOP)
         time.sleep(2 * SESSION_SECONDS + 1)
-        worker.send_signal(signal.SIGCONT)
+        worker.send(signal.SIGCONT)
 
     def add_a_worker(self):
         self.workers.append(self.deployment.worker().joined())
         if len(self.workers) > 3:
             leaving = self._any_worker()
-            leaving.terminate()
+            leaving.send(signal.SIGTERM)
             assert leaving.wait() == 0, leaving.said()
 
     def kill_the_broker(self):
@@ -150,7 +151,7 @@ def disturb(run, turns, faults):
                 run.bait = list(conversation(12, 1, name=f"bait{number}"))
                 writing = writer.submit(run.write, chunk, started)
                 until(lambda: started.is_set() or writing.done(), pause=0.005)  # noqa: B023
-                print(f"{number + 1}. {fault.__name__.replace('_', ' ')}", flush=True)
+                print(time.strftime("%X"), fault.__name__.replace("_", " "), flush=True)
                 fault(run)
                 writing.result(300)
                 sent += chunk + (run.bait if fault is Run.break_the_extractor else [])
@@ -175,14 +176,14 @@ def fault_run(kafka, folder, turns, faults, seed=1):
             worker.joined()
         run.service.call("sync", timeout=300)
         spaces = sorted({turn["space"] for turn in sent})
+        newcomer = deployment.service()
         state = state_of(run.service, spaces)
-        newcomer = deployment.service().ready()
-        newcomer.call("sync", timeout=300)
+        newcomer.ready().call("sync", timeout=300)
         rebuilt = state_of(newcomer, spaces)
         letters = len(DeadLetters(deployment.broker, deployment.layout).standing())
         crashed = [worker.said() for worker in run.workers if worker.poll() is not None]
         copies = ignored_copies(deployment)
-    calm = embedded_state(folder / "calm", kafka.address, sent)
+        calm = embedded_state(deployment, sent)
     kept = {(turn["space"], turn["id"]) for turn in state["turns"]}
     problems = {
         "lost turns": sum((turn["space"], turn["id"]) not in kept for turn in sent),

@@ -64,11 +64,11 @@ def delay(write, service):
 
 def measure(kafka, folder, name, turns, command):
     with Deployment(kafka.address, folder, command, partitions=12) as deployment:
-        workers = [deployment.worker(*stages).joined() for stages in SET_UPS[name]]
+        workers = [deployment.worker(*stages) for stages in SET_UPS[name]]
         service = (deployment.service() if workers else deployment.embedded_service()).ready()
         processes = {service.pid: "service"} | ({kafka.pid: "broker"} if workers else {})
         for worker, stages in zip(workers, SET_UPS[name], strict=True):
-            processes[worker.pid] = stages[-1] if stages else "worker"
+            processes[worker.joined().pid] = stages[-1] if stages else "worker"
 
         def write(batch):
             if "by topic" in name:

@@ -11,7 +11,8 @@ from contextlib import ExitStack
 
 import pytest
 import yaml
-from kafka_cluster import ROOT, Kafka, Process, free_port, until
+from kafka_cluster import ROOT, Kafka
+from kafka_processes import free_port, until
 
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 PROGRAMS = {"rehear": [sys.executable, "-m", "rehear"], "python": [sys.executable]}
@@ -55,12 +56,9 @@ def stack(needs, tmp_path):
         program, *arguments = [native(word, name) for word in words]
         return [*PROGRAMS.get(program, [program]), *arguments]
 
-    (kafka.folder / "extra.properties").write_text(
-        "".join(
-            f"{name.removeprefix('KAFKA_').lower().replace('_', '.')}={native(value, 'kafka')}\n"
-            for name, value in SERVICES["kafka"]["environment"].items()
-        )
-    )
+    for name, value in SERVICES["kafka"]["environment"].items():
+        setting = name.removeprefix("KAFKA_").lower().replace("_", ".")
+        kafka.configure(f"{setting}={native(value, 'kafka')}")
     with kafka, ExitStack() as processes:
         checks = {}
         for name in sorted(SERVICES.keys() - {"kafka"}):
@@ -68,12 +66,13 @@ def stack(needs, tmp_path):
             check = command(["sh", "-c", *test] if kind == "CMD-SHELL" else test, name)
             assert not succeeds(check)
             environment = os.environ | dict.fromkeys(SERVICES[name].get("environment", ()), key)
-            output = tmp_path / f"{name}.log"
-            process = Process(command(SERVICES[name]["command"], name), environment, output)
-            processes.callback(process.end)
+            process = subprocess.Popen(command(SERVICES[name]["command"], name), env=environment)
+            processes.enter_context(process)
+            processes.callback(process.kill)
             checks[process] = check
         for process, check in checks.items():
-            process.wait_until(lambda: succeeds(check))  # noqa: B023
+            until(lambda: process.poll() is not None or succeeds(check), pause=1)  # noqa: B023
+            assert process.poll() is None
         yield ports, key, list(checks)
 
 

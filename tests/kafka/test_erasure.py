@@ -1,32 +1,39 @@
 """Erasure on a broker that really compacts."""
 
 import json
+import os
 import random
 import shutil
-from contextlib import closing
+from contextlib import closing, contextmanager, suppress
+from itertools import chain
+from pathlib import Path
 
 import pytest
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from click.testing import CliRunner
-from kafka_cluster import Deployment, Kafka, conversation, state_of, until
+from kafka_cluster import CHEAP, Deployment, conversation, state_of
+from kafka_processes import until
 
 from rehear.cli.main import main
+from rehear_streams.kafka.broker import Broker
 from rehear_streams.kafka.dead_letters import DeadLetters
 from rehear_streams.kafka.feed import Stretch, read
 from rehear_streams.kafka.mirror import Mirror
 from rehear_streams.kafka.records import Place
-from rehear_streams.kafka.topics import BY_SPACE
+from rehear_streams.kafka.settings import KafkaSettings
+from rehear_streams.kafka.topics import BY_SPACE, broker_setting
 
 MARKER, OTHER = "qzxvkjw", "wjkvxzq"
 
 
 def holding(marker, *folders):
     found = set()
-    for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
-        try:
-            if marker.encode() in path.read_bytes():
-                found.add(path)
-        except FileNotFoundError:
-            continue
+    # Unlike `rglob`, it bears a folder's vanishing meanwhile.
+    for parent, _, names in chain.from_iterable(map(os.walk, folders)):
+        for path in (Path(parent, name) for name in names):
+            with suppress(FileNotFoundError):
+                if marker.encode() in path.read_bytes():
+                    found.add(path)
     return found
 
 
@@ -38,15 +45,58 @@ def everything_on(deployment):
     return found
 
 
+def test_turns_that_waited_while_their_space_was_erased_do_not_begin_it_again(deployment):
+    service = deployment.service().ready()
+    old = {"space": "s", "id": "old", "text": "I keep wasps."}
+    deployment.publish([old, old | {"role": "keeper"}])
+    service.http.headers["Rehear-Timeout"] = "0"
+    receipt = service.call("erase", space="s", everything=True)
+    del service.http.headers["Rehear-Timeout"]
+    new = {"space": "s", "id": "new", "text": "I keep bees."}
+    deployment.publish([new, new | {"role": "keeper"}])
+    deployment.worker("--data", str(deployment.folder / "far")).joined()
+    service.call("sync", timeout=60)
+    assert service.call("sql", query="SELECT id FROM turns") == [{"id": "new"}]
+
+    def mirrors():
+        stores = service.call("verify", space="s", erasure_id=receipt["id"])["stores"]
+        return [store["instance"] for store in stores if store["store"] == "mirror"]
+
+    deployment.processes[-1].end()
+    [worker] = mirrors()
+    letters = DeadLetters(deployment.broker, deployment.layout)
+    until(lambda: len(letters.standing()) < 2, pause=0.2)
+    assert [json.loads(dead.value)["id"] for dead in letters.standing().values()] == ["new"]
+    assert CliRunner().invoke(main, ["retire", worker], env=deployment.variables).exit_code == 0
+    assert mirrors() == []
+
+
+@contextmanager
+def cleaning_often(kafka):
+    """Topics that are made meanwhile take this lag from the broker, and keep it."""
+    name = "log.cleaner.max.compaction.lag.ms"
+    with closing(Broker(KafkaSettings.load(kafka=kafka.address))) as broker:
+
+        def set_lag(milliseconds):
+            resource = ConfigResource(ConfigResourceType.BROKER, "1", {name: str(milliseconds)})
+            broker.run(broker.admin.alter_configs([resource]))
+            until(lambda: broker_setting(broker, name) == milliseconds)
+
+        usual = broker_setting(broker, name)
+        set_lag(2000)
+        try:
+            yield
+        finally:
+            set_lag(usual)
+
+
 @pytest.fixture(scope="module")
-def erased(needs, tmp_path_factory):
-    """A history with two erasures, seen before them, once they are done, and in between."""
-    needs("java", "mvn")
+def erased(kafka, tmp_path_factory):
+    """A history with three erasures, seen before them, once they are done, and in between."""
     folder = tmp_path_factory.mktemp("erasure")
-    with (
-        Kafka(folder / "kafka", compaction_lag=4) as kafka,
-        Deployment(kafka.address, folder / "log", partitions=1) as log,
-    ):
+    with cleaning_often(kafka):
+        log = Deployment(kafka.address, folder / "log", CHEAP, 1, REHEAR_KAFKA_SESSION_TIMEOUT="3")
+    with log:
         log.kafka, away = kafka, ("--data", str(folder / "log" / "away"))
         workers = [log.worker("--stage", "decide"), log.worker("--stage=admit", "--stage=extract")]
         service, offline = log.service(), log.service(*away)
@@ -81,16 +131,20 @@ def erased(needs, tmp_path_factory):
         service.end()
         shutil.rmtree(next(log.folder.glob("data/mirrors/*/service-1")))
         workers[0].end()
-        log.worker("--stage", "decide", "--data", str(folder / "log" / "spare"))
+        spare = log.worker("--stage", "decide", "--data", str(folder / "log" / "spare"))
         log.main = log.service().ready()
+        spare.joined()
 
         def pending():
             asked = [{"space": r["space"], "erasure_id": r["id"]} for r in log.receipts]
             stores = [s for each in asked for s in log.main.call("verify", **each)["stores"]]
             return {(s["store"], s["instance"]) for s in stores if s["state"] == "pending"}
 
-        until(lambda: all("/away/" in instance for _, instance in pending()), pause=1)
-        log.pending_while_away = pending()
+        def only_the_absent():
+            log.pending_while_away = pending()
+            return all("/away/" in instance for _, instance in log.pending_while_away)
+
+        until(only_the_absent, pause=2)
         log.returned = log.service(*away).ready()
         log.left_on_return = holding(MARKER, log.folder / "away")
         until(lambda: not pending(), pause=1)
@@ -172,24 +226,3 @@ def test_a_dropped_generation_leaves_the_topics(erased):
     assert generations() == {1, 2}
     erased.main.call("drop", generation=2)
     until(lambda: generations() == {1}, pause=0.5)
-
-
-def test_turns_that_waited_while_their_space_was_erased_do_not_begin_it_again(deployment):
-    service = deployment.service().ready()
-    deployment.publish([{"space": "s", "id": "old", "text": "I keep wasps."}])
-    service.http.headers["Rehear-Timeout"] = "0"
-    receipt = service.call("erase", space="s", everything=True)
-    del service.http.headers["Rehear-Timeout"]
-    deployment.publish([{"space": "s", "id": "new", "text": "I keep bees."}])
-    deployment.worker("--data", str(deployment.folder / "far")).joined()
-    service.call("sync", timeout=60)
-    assert service.call("sql", query="SELECT id FROM turns") == [{"id": "new"}]
-
-    def mirrors():
-        stores = service.call("verify", space="s", erasure_id=receipt["id"])["stores"]
-        return [store["instance"] for store in stores if store["store"] == "mirror"]
-
-    deployment.processes[-1].end()
-    [worker] = mirrors()
-    assert CliRunner().invoke(main, ["retire", worker], env=deployment.variables).exit_code == 0
-    assert mirrors() == []

@@ -1,54 +1,165 @@
+"""Whole histories on their way to Kafka, and from it."""
+
 import json
 
+import pytest
 from click.testing import CliRunner
-from kafka_cluster import conversation, state_of
+from kafka_cluster import Deployment, conversation, state_of
 
+from rehear import Rehear
 from rehear.cli.main import main
+from rehear_streams.kafka import instances
+from rehear_streams.kafka.feed import read
+from rehear_streams.kafka.topics import BY_SPACE
+
+SPACES = ["few-0", "ana", "gone"]
+STRICT = {"trust": {"deny_sources": ["web:*"]}}
+NOTHING = {"events": 0, "conflicts": 0, "erased": 0, "briefs": 0, "unerased_spaces": []}
+
+
+def rehear(*arguments, stdin=None, env=None):
+    result = CliRunner().invoke(main, arguments, stdin, env)
+    assert result.exit_code == 0, result.output
+    return result.stdout
 
 
 def migrate(deployment):
-    result = CliRunner().invoke(main, ["migrate", "--json"], env=deployment.variables)
-    assert result.exit_code == 0, result.output
-    return json.loads(result.stdout)
+    """What it reports, where that is not nothing."""
+    done = json.loads(rehear("migrate", "--json", env=deployment.variables))
+    return {name: done[name] for name in NOTHING if done[name] != NOTHING[name]}
 
 
-def test_a_migrated_memory_is_the_same_and_goes_on(deployment):
-    turns, spaces = list(conversation(700, 1)) + list(conversation(20, 2, name="few")), ["few-0"]
-    old = deployment.embedded_service().ready()
-    old.call("record", turns=[*turns, {**turns[0], "text": "I live on a barge."}])
-    before = state_of(old, spaces)
-    old.call("sync")
-    served = old.call("sql", query="SELECT id FROM briefs ORDER BY id")
-    old.end()
+def say(service, space, **texts):
+    turns = [{"space": space, "id": name, "text": text} for name, text in texts.items()]
+    service.call("record", turns=turns)
+    service.call("sync", timeout=120)
 
-    assert migrate(deployment) == {"spaces": 3, "events": 721, "conflicts": 0, "briefs": 2}
-    ends = deployment.broker.ends(deployment.layout.places("events", "candidates", "decisions"))
-    assert migrate(deployment) == {"spaces": 3, "events": 0, "conflicts": 0, "briefs": 0}
-    assert deployment.broker.ends(ends) == ends
 
-    # No worker runs yet, so these decisions were copied and not made again.
-    new = deployment.service().ready()
-    new.call("sync", timeout=60)
-    assert new.call("sql", query="SELECT id FROM briefs ORDER BY id") == served
-    assert state_of(new, spaces) == before
+def live_through_everything(service):
+    """A denied source, a command, a retraction, both kinds of erasure and a second generation."""
+    say(service, "ana", home="I live in Ghent.", slip="I moved to Lille.", own="I own a quokka.")
+    say(service, "gone", first="I keep a quokka.")
+    with Rehear(service.url) as memory:
+        memory.remember("ana", "I play the oboe.", source="web:rumours")
+        memory.remember("ana", "I play the cello.", pin=True)
+    service.call("brief", space="ana", query="Do I own a quokka?")
+    service.call("retract", space="ana", turn_id="slip")
+    service.call("promote", generation=service.call("replay", policy=STRICT)["generation"])
+    service.call("erase", space="ana", turn_id="own")
+    service.call("erase", space="gone", everything=True)
+    say(service, "gone", first="I keep bees.")
+    say(service, "ana", trade="I work as a baker.")
 
-    deployment.worker()
-    said = next(m for m in before["memories"] if m["status"] == "active")
-    new.call("record", turns=[{"space": said["space"], "id": "again", "text": said["text"]}])
+
+def on_topics(deployment):
+    broker, places = deployment.broker, deployment.layout.places(*BY_SPACE)
+    stretches = read(broker, broker.starts(places), broker.ends(places))
+    return [record.value for _, stretch in stretches for record in stretch.records if record.value]
+
+
+@pytest.fixture(scope="module")
+def moved(kafka, tmp_path_factory):
+    """A folder whose service still runs, and the Kafka log that it was copied to."""
+    with Deployment(kafka.address, tmp_path_factory.mktemp("moved"), partitions=2) as log:
+        log.old = log.embedded_service().ready()
+        turns = [*conversation(510, 1), *conversation(20, 2, name="few")]
+        log.old.call("record", turns=[*turns, {**turns[0], "text": "I live on a barge."}])
+        live_through_everything(log.old)
+        log.before = state_of(log.old, SPACES)
+        log.old.call("sync")
+        log.served = log.old.call("sql", query="SELECT id FROM briefs ORDER BY id")
+        log.first = migrate(log)
+        log.left_behind = instances.reports(log.broker), [*log.folder.glob("data/mirrors/*/*/")]
+        log.new = log.service().ready()
+        yield log
+
+
+@pytest.fixture(scope="module")
+def _worker(moved):
+    moved.worker().joined()
+
+
+def test_a_migrated_memory_is_the_same_and_no_stage_ran_again(moved):
+    assert moved.first == {"events": 541, "briefs": 6}
+    # No worker runs yet, so these decisions were copied.
+    moved.new.call("sync", timeout=120)
+    assert moved.new.call("sql", query="SELECT id FROM briefs ORDER BY id") == moved.served
+    assert state_of(moved.new, SPACES) == moved.before
+    active = [memory["text"] for memory in moved.new.call("memories", space="ana")]
+    assert sorted(active) == ["I live in Ghent.", "I play the cello.", "I work as a baker."]
+    assert b"quokka" not in b"".join(on_topics(moved))
+    again = moved.new.call("record", turns=[{"space": "ana", "id": "own", "text": "Hi."}])
+    assert again["duplicates"] == ["own"]
+
+
+def test_a_migration_leaves_no_mirror_for_erasures_to_wait_on(moved):
+    assert moved.left_behind == ([], [])
+
+
+def test_a_second_run_copies_only_what_is_new_and_carries_a_later_erasure(moved):
+    assert migrate(moved) == {}
+    say(moved.old, "ana", pet="I keep hens.")
+    moved.old.call("erase", space="ana", turn_id="trade")
+    assert migrate(moved) == {"events": 2}
+    moved.new.call("sync", timeout=120)
+    assert moved.new.call("memories", space="ana") == moved.old.call("memories", space="ana")
+
+
+@pytest.mark.usefixtures("_worker")
+def test_workers_go_on_from_the_copied_decisions(moved):
+    [said] = [memory for memory in moved.before["memories"] if memory["turn_ids"] == ["home"]]
+    say(moved.new, "ana", again=said["text"])
     query = "SELECT outcome, memory_id FROM decisions WHERE turn_id = 'again'"
-    assert new.call("sql", query=query) == [{"outcome": "merged", "memory_id": said["id"]}]
+    assert moved.new.call("sql", query=query) == [{"outcome": "merged", "memory_id": said["id"]}]
 
 
-def test_a_space_that_kafka_already_has_is_joined_and_decided_afresh(running):
-    service = running.first_service
-    service.call("record", turns=[{"space": "s", "id": "a", "text": "I keep bees."}])
-    old = running.embedded_service().ready()
-    texts = {"a": "I keep wasps.", "b": "I keep bees."}
-    old.call("record", turns=[{"space": "s", "id": k, "text": v} for k, v in texts.items()])
-    old.call("sync")
-    old.end()
-    assert migrate(running)["conflicts"] == 1
-    [memory] = service.call("memories", space="s")
+@pytest.mark.usefixtures("_worker")
+def test_a_backup_from_kafka_restores_to_kafka_as_the_same_memory(moved, kafka, tmp_path):
+    say(moved.new, "ana", late="I own a wombat.")
+    say(moved.new, "ana", late="I sold my wombat.")
+    moved.new.call("erase", space="ana", turn_id="late")
+    backup = rehear("export", "--format", "log", "--url", moved.new.url)
+    assert "wombat" not in backup
+    with Deployment(kafka.address, tmp_path, partitions=1) as restored:
+        restored.worker()
+        service = restored.service().ready()
+        for added in (len(backup.splitlines()) - 2, 0):
+            summary = json.loads(
+                rehear("import", "-", "--json", "--url", service.url, stdin=backup)
+            )
+            assert (summary["added"], summary["refused"]) == (added, 0)
+        assert rehear("export", "--format", "log", "--url", service.url) == backup
+        expected = state_of(moved.new, SPACES)
+        # An erased id that was sent with two texts has two markers, and a backup keeps one.
+        decisions = expected["decisions"]
+        decisions.remove(next(row for row in decisions if row["turn_id"] == "late"))
+        assert state_of(service, SPACES) == expected
+
+
+@pytest.mark.usefixtures("_worker")
+def test_what_was_erased_on_kafka_is_not_copied_back(moved):
+    say(moved.old, "bo", secret="I own a vicuna.")
+    say(moved.old, "cy", secret="I keep a vicuna.")
+    for space in ("bo", "cy"):
+        moved.old.call("brief", space=space, query="vicuna")
+    moved.old.call("sync")
+    assert migrate(moved) == {"events": 2, "briefs": 2}
+    moved.new.call("erase", space="bo", turn_id="secret")
+    moved.new.call("erase", space="cy", everything=True)
+    copies = b"".join(on_topics(moved)).count(b"vicuna")
+    assert migrate(moved) == {"erased": 2}
+    assert b"".join(on_topics(moved)).count(b"vicuna") <= copies
+
+
+@pytest.mark.usefixtures("_worker")
+def test_a_space_that_kafka_already_has_is_joined_and_never_wiped(moved):
+    say(moved.new, "both", a="I keep bees.")
+    say(moved.old, "both", before="I keep goats.")
+    moved.old.call("erase", space="both", everything=True)
+    say(moved.old, "both", a="I keep wasps.", b="I keep bees.")
+    done = migrate(moved)
+    assert (done["conflicts"], done["unerased_spaces"]) == (1, ["both"])
+    [memory] = moved.new.call("memories", space="both")
     assert (memory["text"], memory["turn_ids"]) == ("I keep bees.", ["a", "b"])
 
 

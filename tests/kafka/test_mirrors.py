@@ -7,7 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 from kafka_cheap import cheap_models
-from kafka_cluster import Deployment, until
+from kafka_cluster import Deployment
+from kafka_processes import until
 
 from rehear import Rehear
 from rehear.kafka.mirrors import mirror_folder

@@ -3,11 +3,13 @@ import socket
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import pytest
 from aiokafka.admin import NewPartitions, NewTopic
 from click.testing import CliRunner
-from kafka_cluster import until
+from kafka_cluster import delete_topics
+from kafka_processes import until
 
 from rehear.cli.main import main
 from rehear.cli.verbs.kafka import kafka_settings
@@ -20,7 +22,10 @@ from rehear_streams.kafka.topics import prepare
 @pytest.fixture
 def settings(kafka):
     prefix = f"t{uuid.uuid4().hex[:8]}"
-    return lambda **flags: KafkaSettings.load(kafka=kafka.address, kafka_prefix=prefix, **flags)
+    load = partial(KafkaSettings.load, kafka=kafka.address, kafka_prefix=prefix)
+    yield load
+    with closing(Broker(load())) as broker:
+        delete_topics(broker)
 
 
 def prepared(settings):

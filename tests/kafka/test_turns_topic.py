@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 from aiokafka import AIOKafkaProducer
 from click.testing import CliRunner
-from kafka_cluster import until
+from kafka_processes import until
 
 from rehear.cli.main import main
 from rehear_streams.kafka.admitting import Admitting
@@ -143,6 +143,13 @@ def test_a_dead_letter_is_retried_once_corrected(running, space):
     assert [turn["id"] for turn in turns_in(running, space)] == [wrong["id"]]
     assert not {wrong["id"], broken["id"]} & {letter["id"] for letter in letters(running)}
     assert "no dead letter" in dead_letters(running, "retry", wrong["id"]).output
+
+
+def test_a_mistyped_prefix_is_named_and_not_created(running):
+    result = dead_letters(running, "list", "--kafka-prefix", "mistyped")
+    assert "no topics named mistyped.*" in result.output
+    topics = running.broker.run(running.broker.admin.list_topics())
+    assert not [name for name in topics if name.startswith("mistyped")]
 
 
 def test_the_published_schemas_are_current():
