@@ -47,6 +47,10 @@ class Runtime(Protocol):
         """
         ...
 
+    def fetch_events(self, space: str | None, deadline: Deadline, /) -> None:
+        """Return once the local log has the space's earlier events, or all. No stage need run."""
+        ...
+
     def ready(self) -> bool:
         """Whether the local log has caught up with the shared one since it was opened."""
         ...
@@ -79,6 +83,9 @@ class EmbeddedRuntime:
         for start in range(0, len(events), _EVENTS_PER_COMMIT):
             repeats += self._log.append(events[start : start + _EVENTS_PER_COMMIT])
         return Appended(f"{self._log_id}.{self._log.end()}", repeats)
+
+    def fetch_events(self, _space: str | None, _deadline: Deadline, /) -> None:
+        """Its log is the only one."""
 
     def ready(self) -> bool:
         return True

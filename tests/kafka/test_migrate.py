@@ -163,6 +163,12 @@ def test_a_space_that_kafka_already_has_is_joined_and_never_wiped(moved):
     assert (memory["text"], memory["turn_ids"]) == ("I keep bees.", ["a", "b"])
 
 
+def test_a_backup_waits_for_no_worker(deployment):
+    service = deployment.service().ready()
+    service.call("record", turns=[{"space": "s", "text": "I keep bees."}])
+    assert "I keep bees." in rehear("export", "--format", "log", "--url", service.url)
+
+
 def test_a_folder_without_a_log_is_refused_and_not_created(tmp_path):
     arguments = ["migrate", "--kafka", "127.0.0.1:9092", "--data", str(tmp_path / "typo")]
     assert "holds no embedded log" in CliRunner().invoke(main, arguments).output

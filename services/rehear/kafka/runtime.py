@@ -39,6 +39,11 @@ class KafkaRuntime:
     def append(self, events: Sequence[Event]) -> Appended:
         return Appended(f"{self._log.layout.id}.0", self._log.append(events))
 
+    def fetch_events(self, space: str | None, deadline: Deadline, /) -> None:
+        log = self._log
+        places = [log.place_of("events", space)] if space else log.layout.places("events")
+        log.reach(self._ask(log.broker.ends, places, deadline, patient=True), deadline)
+
     def ready(self) -> bool:
         return self._log.ready()
 

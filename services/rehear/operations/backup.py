@@ -1,12 +1,11 @@
 """The log's events, a page at a time, out and in. It loads no model and no projection."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from rehear import calls
 from rehear.operations.work import Work
 from rehear_streams.derived import START
-from rehear_streams.errors import InvalidInputError, ModelError
+from rehear_streams.errors import InvalidInputError
 from rehear_streams.events import Event, Turn, TurnErased, TurnRecorded
 from rehear_streams.fields import MAX_TEXT_BYTES
 
@@ -18,7 +17,7 @@ _MAX_REDACTED_BYTES = 4 * MAX_TEXT_BYTES
 
 def events(work: Work, call: calls.EventsCall) -> calls.EventPage:
     if call.cursor is None:
-        _catch_up(work, call.space)
+        work.runtime.fetch_events(call.space, work.deadline)
     wanted = [call.space] if call.space else call.within
     first, after = call.cursor or ("", START)
     page: list[Event] = []
@@ -42,7 +41,7 @@ def restore(work: Work, call: calls.RestoreCall) -> calls.Restored:
     for event in call.events:
         _check(event, call.space)
     if call.cursor is None:
-        _catch_up(work, call.space)
+        work.runtime.fetch_events(call.space, work.deadline)
     cursor, known = START if call.cursor is None else call.cursor, 0
     for event, (position, held) in zip(call.events, _kept(work, call.space, cursor), strict=False):
         if event.origin.id != held.origin.id:
@@ -53,6 +52,8 @@ def restore(work: Work, call: calls.RestoreCall) -> calls.Restored:
         cursor, known = position, known + 1
     if new := call.events[known:]:
         work.runtime.append(new)
+        # A mirror that is far behind has not had them back yet.
+        work.runtime.fetch_events(call.space, work.deadline)
         cursor = work.log.head("events", call.space)
     return calls.Restored(added=len(new), cursor=cursor)
 
@@ -65,13 +66,6 @@ def _kept(work: Work, space: str, after: int) -> Iterator[tuple[int, Event]]:
             is_marker = isinstance(event, TurnErased)
             if not is_marker or work.log.position_of(space, event.origin.id) == position:
                 yield position, event
-
-
-def _catch_up(work: Work, space: str | None) -> None:
-    """Where the local log mirrors a shared one. Embedded, a backup waits for no stage."""
-    if work.runtime.lag():
-        with suppress(ModelError):
-            work.settle(space)
 
 
 def _check(event: Event, space: str) -> None:
