@@ -1,5 +1,6 @@
 """How events reach the log and get decided. The engine is the same over any runtime."""
 
+import math
 import re
 import secrets
 from collections.abc import Callable, Sequence
@@ -110,6 +111,10 @@ class EmbeddedRuntime:
     ) -> None:
         if after:
             self._check(after)
+        if space is None and math.isinf(deadline.left):
+            from rehear_streams.deciders import decide_together
+
+            decide_together(self._log, generation.number, progress)
         behind = [space] if space else self._log.pending(generation.number, self._log.end())
         targets = {name: self._log.head("events", name) for name in behind}
         generation.pipeline.drain(targets, deadline, progress)

@@ -6,7 +6,7 @@ from itertools import islice
 from math import isinf
 from typing import NamedTuple
 
-from rehear_streams.derived import Decided
+from rehear_streams.deciding import Deciding
 from rehear_streams.diagnostics import logger
 from rehear_streams.errors import ModelError, RehearError, describe
 from rehear_streams.events import Event
@@ -15,10 +15,7 @@ from rehear_streams.failure import Failure
 from rehear_streams.locks import Deadline, FairLock
 from rehear_streams.logs.sqlite import SqliteLog
 from rehear_streams.policy import Policy
-from rehear_streams.spaces import Spaces
-from rehear_streams.stages.decide import decide
 from rehear_streams.stages.extract import Models
-from rehear_streams.stages.space import Space
 
 _LOOK_AGAIN_SECONDS = 0.25
 _PROGRESS_SECONDS = 1.0
@@ -39,9 +36,9 @@ class Pipeline:
         self, log: SqliteLog, lock: FairLock, models: Models, policy: Policy, generation: int
     ) -> None:
         self._log, self._lock = log, lock
-        self._policy, self._generation = policy, generation
+        self._generation = generation
         self._extraction = Extraction(log, models, generation)
-        self._spaces = Spaces(log, generation)
+        self._deciding = Deciding(log, policy, generation)
         self._resting: dict[str, _Rest] = {}
 
     def close(self) -> None:
@@ -84,32 +81,8 @@ class Pipeline:
         self._extract_batch(spaces, failed).wait_if_empty(_LOOK_AGAIN_SECONDS)
 
     def decide(self, spaces: Sequence[str], failed: dict[str, RehearError]) -> None:
-        """One batch, from the first spaces that are behind.
-
-        A backlog is worked off a space at a time. Taking turns would hold every space in memory.
-        """
-        records: list[Decided] = []
-        advanced: list[Space] = []
-        for name in spaces:
-            if len(records) >= BATCH:
-                break
-            head = self._log.head("decisions", name, self._generation)
-            if head >= self._log.head("candidates", name, self._generation):
-                continue
-            # The space first: an erasure in between must not be decided on old candidates.
-            space = self._spaces.take(name)
-            batch = self._log.candidates(name, self._generation, space.position, BATCH)
-            for extracted in batch:
-                try:
-                    records.append(decide(space, extracted, self._policy, self._generation))
-                except Exception as error:
-                    self._fail("decide", extracted.event, extracted.position, error, failed)
-                    break
-            else:
-                advanced.append(space)
-        if records:
-            self._log.append_derived("decisions", records)
-        self._spaces.keep(advanced)
+        for extracted, fault in self._deciding.batch(spaces).faults:
+            self._fail("decide", extracted.event, extracted.position, fault, failed)
 
     def _next_spaces(self, waiting: dict[str, int], failed: dict[str, RehearError]) -> list[str]:
         """The next spaces that are short of their targets; the finished ones leave `waiting`."""

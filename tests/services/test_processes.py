@@ -84,7 +84,7 @@ def test_acknowledged_turns_survive_kills_at_random_moments(folder):
         "rehear_streams.logs.sqlite SqliteLog append_derived 2",
         "rehear_projections.recall.table EntryTable _create 1",
         "rehear_projections.recall.table EntryTable append 1",
-        "rehear_projections.audit.projection Audit _next_batch 1",
+        "rehear_projections.audit.projection Audit _add_batch 1",
     ],
     ids=["extracted", "decided", "table made", "rows written", "audit open"],
 )

@@ -5,6 +5,7 @@ from itertools import compress
 from rehear import calls
 from rehear.operations.work import Work, arrival
 from rehear.reports import Receipt
+from rehear_streams.collector import collecting_seldom
 from rehear_streams.stages.admit import admit
 
 
@@ -25,5 +26,6 @@ def record(work: Work, call: calls.RecordCall) -> Receipt:
 def sync(work: Work, call: calls.SyncCall) -> None:
     work = work.allowing(call.timeout)
     work.served.flush()
-    work.settle_all(call.within)
-    work.generation.project(work.deadline)
+    with collecting_seldom():
+        work.settle_all(call.within)
+        work.generation.project(work.deadline)

@@ -1,8 +1,6 @@
 """Hearing history again under other rules, and choosing which hearing is live."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
 
 from rehear import calls
 from rehear.generations import rules_for
@@ -10,17 +8,20 @@ from rehear.operations.work import Work
 from rehear.reports import Generation
 from rehear_projections.differences import compare
 from rehear_projections.results import Replay
+from rehear_streams.collector import collecting_seldom
 from rehear_streams.errors import InvalidInputError
 from rehear_streams.logs.register import Rules
-
-_YOUNG_OBJECTS = 50_000
 
 
 def replay(work: Work, call: calls.ReplayCall) -> Replay:
     number = _generation_for(work, _rules(work, call))
-    with _collecting_seldom():
-        _build(work.under(number))
-        return diff(work, calls.DiffCall(generation=number))
+    new = work.under(number).allowing(None)
+    with collecting_seldom(), ThreadPoolExecutor(1, "rehear-build") as beside:
+        new.settle_all()
+        finishing = beside.submit(_finish, new)
+        result = diff(work, calls.DiffCall(generation=number))
+        finishing.result()
+    return result
 
 
 def diff(work: Work, call: calls.DiffCall) -> Replay:
@@ -46,19 +47,6 @@ def generations(work: Work, _call: calls.GenerationsCall) -> list[Generation]:
 def drop(work: Work, call: calls.DropCall) -> None:
     work.generations.register.drop(call.generation)
     work.generations.clear_dropped()
-
-
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """At Python's usual threshold, passes over objects that all stay take a sixth of a replay."""
-    usual = gc.get_threshold()
-    if raised := 0 < usual[0] < _YOUNG_OBJECTS:
-        gc.set_threshold(_YOUNG_OBJECTS)
-    try:
-        yield
-    finally:
-        if raised:
-            gc.set_threshold(*usual)
 
 
 def _rules(work: Work, call: calls.ReplayCall) -> Rules:
@@ -87,7 +75,11 @@ def _generation_for(work: Work, rules: Rules) -> int:
 
 def _build(work: Work) -> None:
     work = work.allowing(None)
-    work.settle(None)
+    work.settle_all()
+    _finish(work)
+
+
+def _finish(work: Work) -> None:
     work.generation.project(work.deadline)
     work.generations.register.mark_built(work.generation.number)
 

@@ -69,6 +69,7 @@ class Settled(NamedTuple):
 
 class SqliteLog:
     def __init__(self, path: Path) -> None:
+        self.path = path
         self._db = Database(path, SCHEMA, "embedded log")
 
     @cached_property
@@ -189,10 +190,10 @@ class SqliteLog:
         return self._settled(where, (generation, space, after, limit))
 
     def decisions(self, space: str, generation: int, until: int) -> Iterator[Decided]:
-        """A space's decisions from its first up to a position."""
+        """A space's records up to a position, less those with nothing decided in them."""
         query = """SELECT position, body FROM decisions
             WHERE generation = ? AND space = ? AND position > ? AND position <= ?
-            ORDER BY position LIMIT 1000"""
+            AND json_array_length(body, '$.decisions') ORDER BY position LIMIT 1000"""
         after = START
         while rows := self._db.batch(query, (generation, space, after, until)):
             yield from (Decided.model_validate_json(body) for _, body in rows)

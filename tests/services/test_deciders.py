@@ -1,0 +1,46 @@
+import os
+
+import pytest
+
+from rehear import Policy
+from rehear_streams import deciders
+from rehear_streams.deciding import Deciding
+
+TURNS = ["Our vet is Dr Ash.", "I keep bees.", "Our vet is Dr Roe.", "I keep bees."]
+
+
+@pytest.fixture
+def decided_here(memory, monkeypatch):
+    """The spaces that this process goes on to decide, in a backlog that counts as long."""
+    memory.record_many({"space": f"s{n}", "text": text} for n in range(6) for text in TURNS)
+    memory.sync()
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(deciders, "_EVENTS_PER_CHILD", 1)
+    monkeypatch.setattr(deciders, "_EVENTS_PER_SHARE", 1)
+    spaces, real = set(), Deciding.batch
+
+    def batch(self, names):
+        made = real(self, names)
+        spaces.update(record.space for record in made.records)
+        return made
+
+    monkeypatch.setattr(Deciding, "batch", batch)
+    return spaces
+
+
+def test_a_child_decides_part_of_a_replay_as_the_parent_would(memory, decided_here):
+    same = memory.replay()
+    assert 0 < len(decided_here) < 6
+    assert (same.added, same.removed, same.changed) == ([], [], [])
+
+    other = memory.replay(Policy(reconcile={"supersede": False}))
+    assert sorted(each.space for each in other.changed) == [f"s{n}" for n in range(6)]
+
+
+def test_the_parent_does_what_a_dead_child_left(memory, decided_here, monkeypatch):
+    monkeypatch.setattr(deciders, "_PROGRAM", "input(); raise SystemExit(1)")
+
+    result = memory.replay()
+
+    assert len(decided_here) == 6
+    assert (result.changed, memory.generations()[-1].pending) == ([], 0)
