@@ -41,7 +41,7 @@ class Generation:
         name = self.rules.model or self._settings.model or (known.name if known else None)
         return models_for(self.policy, name)
 
-    @property
+    @cached_property
     def embedder(self) -> "Embedder":
         """Loaded, and checked to be the model that made this generation's vectors."""
         self._log.insist_on(self.models.embedder.id, self.number)

@@ -31,10 +31,10 @@ def four_bytes_each(text: str) -> float:
 
 
 def compose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> Composed:
-    chosen, best = _choose(hits, budget, count)
-    text, shown = _render(chosen, _turn_of)
-    if count(text) > budget:
-        # A date and a name take a quarter of a short line, so a full brief shares them.
+    chosen, best, full = _choose(hits, budget, count)
+    # A date and a name take a quarter of a short line, so a full brief shares them.
+    text, shown = _render(chosen, _sitting_of if full else _turn_of)
+    if not full and count(text) > budget:
         text, shown = _render(chosen, _sitting_of)
     # A caller's counter need not add up line by line, so the whole has the last word.
     while chosen and count(text) > budget:
@@ -47,7 +47,10 @@ def compose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> Composed:
     return Composed(text if count(text) <= budget else "", shown, best is not None)
 
 
-def _choose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> tuple[list[Hit], Hit | None]:
+def _choose(
+    hits: Iterable[Hit], budget: int, count: TokenCounter
+) -> tuple[list[Hit], Hit | None, bool]:
+    """What fits, the best of all, and whether any was left out."""
     chosen: list[Hit] = []
     opened: set[Hashable] = set()
     best, room, misses = None, float(budget), 0
@@ -64,7 +67,7 @@ def _choose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> tuple[list
             room -= cost
         elif not chosen or (misses := misses + 1) == _MISSES_BEFORE_FULL:
             break
-    return chosen, best
+    return chosen, best, misses > 0
 
 
 def _excerpt(hit: Hit, fits: Callable[[Hit], bool]) -> list[Hit]:

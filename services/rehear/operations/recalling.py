@@ -34,8 +34,8 @@ def briefed(work: Work, call: calls.BriefCall) -> tuple[Brief, BriefServed]:
         epoch = work.log.revisions.epoch(call.space)
         answer, served = _briefed_once(work, call)
         # A revision that came meanwhile has rewound the space, so it must settle again.
-        revised = epoch != work.log.revisions.epoch(call.space)
-        if not (answer.behind and revised and work.deadline.left):
+        revised = answer.behind and epoch != work.log.revisions.epoch(call.space)
+        if not (revised and work.deadline.left):
             return answer, served
 
 

@@ -100,7 +100,7 @@ class _Model:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         # Texts differ in length, so a plan of one run's memory seldom fits the next.
-        options.enable_mem_pattern = False
+        options.enable_mem_pattern = options.enable_cpu_mem_arena = False
         self._session = onnxruntime.InferenceSession(
             str(weights), options, providers=["CPUExecutionProvider"]
         )
@@ -118,6 +118,7 @@ class _Model:
             "token_type_ids": np.zeros_like(ids),
         }
         tokens = self._session.run(None, {name: feed[name] for name in self._inputs})[0][0]
-        mean = tokens.mean(axis=0)
-        unit: Vector = mean / np.linalg.norm(mean)
+        # Row by row, since NumPy lets go of the GIL for more, and then waits to have it back.
+        total = sum(tokens[1:], tokens[0])
+        unit: Vector = total / np.sqrt((total * total).sum())
         return unit
