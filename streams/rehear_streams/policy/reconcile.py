@@ -17,6 +17,13 @@ class Reconcile(Frozen):
     """The cosine from which two claims count as being on one topic, where no word shows it."""
     close_similarity: float = Field(default=0.5, ge=0, le=1)
     """The cosine from which two things count as rivals for one place, such as tea and coffee."""
+    change_at: float = Field(default=0.8, ge=0)
+    """Where no rule is sure, the weighed chance of a change from which it supersedes.
+
+    Above 1, only the rules supersede.
+    """
+    conflict_at: float = Field(default=0.5, ge=0)
+    """The weighed chance below which two claims are not even linked as a possible conflict."""
     lookups: int = Field(default=12, ge=1, le=256)
     """How many of a claim's terms and pairs of terms are looked up, rarest first."""
     postings: int = Field(default=48, ge=1, le=4096)

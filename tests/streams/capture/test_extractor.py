@@ -495,3 +495,30 @@ def test_a_suspect_that_the_agent_excludes_is_a_dead_end():
     (decision,) = hearing.say("We can exclude the yeast.", role="assistant").decisions
 
     assert (decision.outcome, decision.claim.kind) == ("accepted", "dead_end")
+
+
+@pytest.mark.parametrize("reply", ["Thanks, Omar!", "Hey Omar!", "aw thank you", "sigh"])
+def test_a_pleasantry_answers_no_question(reply):
+    assert texts({"text": "What made you take up the cello?", "speaker": "Omar"}, reply) == []
+
+
+def test_thanks_before_a_figure_still_answer():
+    assert texts(assistant("How many are in your party?"), "thanks, 6") == [
+        "How many are in your party? — thanks, 6"
+    ]
+
+
+@pytest.mark.parametrize("reply", ["groan", "dad joke"])
+def test_a_jokes_question_wants_no_answer(reply):
+    assert texts(assistant("Why did the scarecrow win? He stood out in his field."), reply) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Suggest a next line for these lyrics: "I drive a truck and I sleep in Reno".',
+        "Stuck on this algebra question: a baker has 40 buns and sells 12, how many remain?",
+    ],
+)
+def test_lyrics_and_exercises_that_are_handed_over_are_make_believe(text):
+    assert imagined(*talk(text)) == [(0, len(text))]

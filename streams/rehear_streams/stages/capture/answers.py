@@ -8,7 +8,7 @@ from rehear_streams.language import lexicon
 from rehear_streams.language.words import terms
 from rehear_streams.stages.capture import cues, other_languages, vocabulary
 from rehear_streams.stages.capture.acts import FINITE, Act, parts_of
-from rehear_streams.stages.capture.clauses import Clause, Sentence, content
+from rehear_streams.stages.capture.clauses import Clause, Sentence, content, gives_figure
 from rehear_streams.stages.capture.findings import Finding, leaning
 
 _SHORT_ANSWER = 12
@@ -49,6 +49,14 @@ _EVASION = cues.phrases(
     let me|rather not|good question|whatever|never mind|skip
     """
 )
+# Thanks, a greeting or a noise, with at most the name of who is spoken to.
+_PLEASANTRY = cues.phrases(
+    r"""
+    ((oh|aw+|wow|haha) )?(thanks|thank you|cheers|hi|hey|hello|congrats|wow|aw+|haha|bye)( \S+){0,2}
+    groans?|sighs?|laughs?|chuckles?|cringe|facepalm|eye ?roll|boo+|yawn
+    """
+)
+_RIDDLE = cues.phrases(r"why (did|was|is|do|does|are|were|can not)|what do you (call|get)")
 _GOES_ON = lexicon.word_set("continue stop help skip cancel guess explain repeat proceed")
 _STANDS_IN = lexicon.word_set("it its that they he she")
 
@@ -58,7 +66,9 @@ def short_answer(
 ) -> Finding | None:
     """`earlier` holds the sentences of `source`, the other party's last turn."""
     asked = next(filter(_asks, reversed(earlier[-3:])), None)
-    if not asked or "?" in answer.own:
+    if not asked or "?" in answer.own or _answers_itself(asked, earlier):
+        return None
+    if _PLEASANTRY.fullmatch(answer.said) and not gives_figure(answer.said):
         return None
     if other_languages.is_foreign(asked.own):
         is_short = len(terms(answer.own)) <= _SHORT_FOREIGN_ANSWER
@@ -77,6 +87,12 @@ def short_answer(
     first = next((s for s in earlier[-3:] if s.end + 1 == asked.start and _asks(s)), asked)
     quoted = Clause(first.start, asked.end, "") if asked.said.startswith("and ") else asked
     return leaning(answer, quoted, source, _kind_asked_for(asked), 0.55 if is_bare else 0.7)
+
+
+def _answers_itself(asked: Sentence, earlier: Sequence[Sentence]) -> bool:
+    """A joke's question is followed by its own answer, and wants none from the listener."""
+    is_riddle = bool(_RIDDLE.match(asked.core)) and asked is not earlier[-1]
+    return is_riddle and (asked.core.startswith("what") or _PARTIES.isdisjoint(asked.words))
 
 
 def _is_bare_value(answer: Sentence) -> bool:

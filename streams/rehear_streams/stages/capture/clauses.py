@@ -125,6 +125,10 @@ def is_date_or_number(word: str) -> bool:
     return word in lexicon.WEEKDAYS or word in lexicon.MONTHS or word in vocabulary.NUMBER_WORDS
 
 
+def gives_figure(said: str) -> bool:
+    return any(map(str.isdigit, said)) or any(map(is_date_or_number, said.split()))
+
+
 def _binds(text: str, end: int) -> bool:
     word = _LAST_WORD.search(text, max(0, end - _LONGEST_BINDING), end)
     return word is not None and word[0].lower() in _BINDING

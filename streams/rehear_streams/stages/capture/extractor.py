@@ -10,7 +10,7 @@ from rehear_streams.stages.capture.acts import ASKING, parts_of
 from rehear_streams.stages.capture.agent import agent_findings
 from rehear_streams.stages.capture.answers import short_answer
 from rehear_streams.stages.capture.assent import adoption
-from rehear_streams.stages.capture.clauses import Sentence, content, is_date_or_number, plain
+from rehear_streams.stages.capture.clauses import Sentence, content, gives_figure, plain
 from rehear_streams.stages.capture.discourse import user_findings
 from rehear_streams.stages.capture.findings import Finding
 from rehear_streams.stages.capture.make_believe import in_earnest, plays_along
@@ -100,19 +100,15 @@ def _repair(
     sentence: Sentence, turn: TurnRecorded, before: Sequence[TurnRecorded]
 ) -> list[Finding]:
     """A bare "sorry, 41" is a claim if the speaker has just given a figure as a fact."""
-    if not (cues.SLIP.fullmatch(sentence.said) and _gives_figure(sentence.core)):
+    if not (cues.SLIP.fullmatch(sentence.said) and gives_figure(sentence.core)):
         return []
     own = [number for number, other in enumerate(before) if other.origin.role == "user"]
     if "?" in sentence.own or not own or before[own[-1]].origin.speaker != turn.origin.speaker:
         return []
     last = before[own[-1]]
     facts = (found for found in _findings(last, before[: own[-1]]) if found.is_likely)
-    amends = any(_gives_figure(plain(last.text[fact.start : fact.end])) for fact in facts)
+    amends = any(gives_figure(plain(last.text[fact.start : fact.end])) for fact in facts)
     return [Finding(sentence.start, sentence.end, "fact", 0.6)] * amends
-
-
-def _gives_figure(said: str) -> bool:
-    return any(map(str.isdigit, said)) or any(map(is_date_or_number, said.split()))
 
 
 def _claim(finding: Finding, turn: TurnRecorded, before: Sequence[TurnRecorded]) -> Claim:

@@ -92,6 +92,9 @@ _HANDED_OVER = cues.phrases(
         wording|punctuation))
     (from|of|for) (my|a|the) (\w+ )?(novel|story|poem|screenplay|textbook)
     (here is|this is) (my|a|the) (\w+ )?(story|poem|scene|chapter|verse)
+    (this|these|the following) (\w+ )?(lyrics?|verse|couplet|stanza|chorus|poem|limerick|riddle)$
+    (this|these|the following|an?|my|\w+'s) (word|maths?|logic|algebra|physics|homework) (problem
+        puzzle|question|exercise)s?$
     """
 )
 _IN_EARNEST = cues.phrases(

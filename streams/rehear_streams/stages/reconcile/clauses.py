@@ -83,7 +83,7 @@ def _pieces(said: list[Token]) -> Iterator[Stretch]:
             heads = this.word == ":" and len(piece) == 1 and piece[0].term in _ANNOUNCING
             if piece and not heads:
                 yield Stretch(piece, joint)
-            joint = Cue.CHANGE if heads else _JOINING.get(this.word, Cue.NONE)
+            joint = Cue.HEADED if heads else _JOINING.get(this.word, Cue.NONE)
             # What follows from a cancellation is settled, though it is told with "will".
             if this.word == "so" and any(w.past and w.term in v.ENDING for w in said[:at]):
                 joint |= Cue.CHANGE
@@ -166,7 +166,8 @@ def _opens_clause(said: list[Token], at: int) -> bool:
 def _without_cues(piece: list[Token]) -> Stretch:
     written = [this.word for this in piece]
     kept: list[Token] = []
-    cues, at = Cue.ADDITION if written[-1:] == ["too"] else Cue.NONE, 0
+    adds = written[-1:] == ["too"] or written[-2:] == ["too", "now"]
+    cues, at = Cue.ADDITION if adds else Cue.NONE, 0
     while at < len(piece):
         if written[at] not in _NOTABLE:
             kept.append(piece[at])

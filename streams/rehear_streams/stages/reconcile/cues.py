@@ -37,6 +37,8 @@ class Cue:
     """It follows "because"."""
     RESULT = 1 << 14
     """It follows "so"."""
+    HEADED = 1 << 15
+    """It follows "update:", which announces an addition as readily as a change."""
 
 
 def _phrases(listing: str) -> list[tuple[str, ...]]:

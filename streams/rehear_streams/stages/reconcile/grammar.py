@@ -225,7 +225,7 @@ def _governed(clause: Clause, verb: Token, rest: list[Token]) -> Clause | None:
         return None
     if verb.word == "used" and infinitive and not clause.passive:
         return _restarted(clause, inner, Cue.NONE, negated=True)
-    if obliged and clause.tense == "past" and inner[0].term in v.SWITCHING:
+    if obliged and clause.tense == "past" and inner[0].term in v.SWITCHING | {"put"}:
         return _restarted(clause, inner, Cue.CHANGE)
     if obliged:
         return _restarted(clause, inner, Cue.HISTORY if clause.tense == "past" else Cue.TASK)

@@ -100,7 +100,7 @@ class ClaimIndex:
         ):
             reading, keys = self._asked
         else:
-            reading = Reading(memory.sayings[-1], vector)
+            reading = self.read(memory.sayings[-1], vector)
             keys = _keys_of(reading)
         if memory.id not in self.entries:
             self.entries[memory.id] = Entry(memory)
@@ -112,6 +112,11 @@ class ClaimIndex:
         if decision.claim.key is not None:
             insort(self._values[decision.claim.key], Held(origin.at, memory), key=_said_at)
         self._last[_thread(origin)] = entry, reading
+
+    def read(self, saying: Saying, vector: bytes | None) -> Reading:
+        _, last = self._last.get(_thread(saying.origin), (None, None))
+        same_turn = last is not None and last.saying.origin.id == saying.origin.id
+        return Reading(saying, vector, last if same_turn else None)
 
     def _post(self, entry: Entry, keys: _Keys) -> None:
         # Most keys never get a second memory, so they share one tuple until they do.

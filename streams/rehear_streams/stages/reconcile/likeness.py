@@ -24,9 +24,11 @@ class Certainty(IntEnum):
     NONE = 0
     POSSIBLE = 1
     """Both are kept, and linked."""
-    IF_ALONE = 2
+    LIKELY = 2
+    """It was weighed and not ruled, so it holds only if nothing else is ended."""
+    IF_ALONE = 3
     """It holds unless the claim fits another memory as well or better."""
-    CERTAIN = 3
+    CERTAIN = 4
 
 
 class Match(IntEnum):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
+from itertools import pairwise
 from operator import or_
 
 import regex
@@ -17,11 +18,15 @@ from rehear_streams.stages.reconcile.cues import Cue, Cues
 from rehear_streams.stages.reconcile.forms import OBJECT, Clause, Phrase, Terms
 from rehear_streams.stages.reconcile.framing import unframed
 from rehear_streams.stages.reconcile.grammar import parse
+from rehear_streams.stages.reconcile.signals import may_tell_of_change
 from rehear_streams.stages.reconcile.states import as_state
-from rehear_streams.stages.reconcile.tokens import MOST_TOKENS, YEAR, Token, tokens
+from rehear_streams.stages.reconcile.tokens import MOST_TOKENS, YEAR, Token, token, tokens
 
 MOST_CLAUSES = 8
 _LONGEST_VALUE = 3
+_LONGEST_CHANGEABLE, _LONGEST_PLAIN = 18, 11
+_LONGEST_NEWS = 32
+_ADDING_UP = v.ATTITUDES | v.OPEN_ENDED
 _PERSONAL_OPENERS = lexicon.SUBJECT_PRONOUNS | lexicon.POSSESSIVES | lexicon.POINTERS
 _PAUSES = lexicon.word_set(". ! , 。")
 _KEY_JOINTS = regex.compile(r"[-_./:]")
@@ -43,8 +48,12 @@ def wording(claim: Claim) -> str:
 class Reading:
     """One saying of a claim. It is parsed only if another claim is compared with it."""
 
-    def __init__(self, saying: Saying, vector: bytes | None) -> None:
+    def __init__(
+        self, saying: Saying, vector: bytes | None, preface: "Reading | None" = None
+    ) -> None:
         self.saying, self.vector = saying, vector
+        self.preface = preface
+        """The claim before it in its turn, which may be the one that announces a change."""
         self.at, self.trust = saying.origin.at, saying.claim.trust
         self.voice = saying.claim.subject or saying.origin.speaker
         """Who "I" is."""
@@ -83,6 +92,7 @@ class Reading:
         before = [parse(stretch) for stretch in stretches(quoted)][-1:] if quoted else []
         read = list(_in_context([parse(stretch) for stretch in stretches(unframed(own))], *before))
         shared = _cues_of(read) & _SPREADING
+        read = list(map(_under_heading, read))
         if self.trust == "user":
             read = list(map(_as_command, read))
         states = [
@@ -105,6 +115,38 @@ class Reading:
     @cached_property
     def has_figure(self) -> bool:
         return any(this.figure or this.word == "may" for this in self.said)
+
+    @cached_property
+    def statement(self) -> Clause | None:
+        """Its first clause that says how things are."""
+        return next(filter(is_standing, self.clauses), None)
+
+    @cached_property
+    def changeable(self) -> Terms:
+        """The terms of that clause, if it briefly gives something a value, and otherwise none."""
+        old = self.statement
+        if not old or old.negated or old.verb in _ADDING_UP or old.party in ("other", "pointer"):
+            return frozenset()
+        # With no name or figure, what is long or exclaimed is a remark.
+        longest = _LONGEST_CHANGEABLE if self.is_specific else _LONGEST_PLAIN
+        is_remark = not self.is_specific and self.said[-1].word == "!"
+        valued = (old.predicate and (old.verb or old.act)) or old.passive or old.tense == "ongoing"
+        return old.terms if valued and len(self.said) <= longest and not is_remark else frozenset()
+
+    @cached_property
+    def is_specific(self) -> bool:
+        """Whether it holds a figure, or a name other than that of who is spoken to."""
+        return any(
+            b.figure or (b.name and a.word != ",") for a, b in pairwise([token(""), *self.said])
+        )
+
+    @cached_property
+    def news(self) -> Terms:
+        """Its terms if it may tell of a change, and otherwise none."""
+        if len(self.said) > _LONGEST_NEWS:
+            return frozenset()
+        told = self.cues & (Cue.CHANGE | Cue.CORRECTION | Cue.SECOND_THOUGHT)
+        return self.terms if told or may_tell_of_change(self.said) else frozenset()
 
     def _parts(self) -> tuple[list[Token], list[Token]]:
         """The earlier words that the claim quotes in order to be read, and its own."""
@@ -211,6 +253,13 @@ def _changed_unsaid(clause: Clause) -> Phrase | None:
     return (
         thing if any(this.figure for this in which.said) else Phrase(said=thing.said + which.said)
     )
+
+
+def _under_heading(clause: Clause) -> Clause:
+    """ "Update: I use Figma" may be one more tool, but "update: the code is 12" is a change."""
+    is_one_more = not clause.subject.terms and clause.phrase(OBJECT).terms and not clause.figures
+    changes = clause.cues & Cue.HEADED and not is_one_more
+    return clause.cued(Cue.CHANGE) if changes else clause
 
 
 def _as_command(clause: Clause) -> Clause:

@@ -19,12 +19,12 @@ from rehear_streams.stages.reconcile.endings import (
 from rehear_streams.stages.reconcile.figures import new_figure
 from rehear_streams.stages.reconcile.forms import OBJECT, Clause, Phrase
 from rehear_streams.stages.reconcile.likeness import OTHERWISE, Certainty, Pair, kind_of
-from rehear_streams.stages.reconcile.overlap import gives_new_figure, names_old_value
 from rehear_streams.stages.reconcile.reading import Reading, is_standing
 from rehear_streams.stages.reconcile.reservations import reservation
 from rehear_streams.stages.reconcile.switches import switched_to
 from rehear_streams.stages.reconcile.tokens import Token
 from rehear_streams.stages.reconcile.values import new_value
+from rehear_streams.stages.reconcile.weighing import scales, signs_of_change
 
 Rule = Callable[[Pair], Certainty]
 
@@ -91,10 +91,9 @@ def _strongest(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
         if any(_says_more(old, later) for old in earlier.clauses if old not in ended):
             return Finding(Certainty.POSSIBLE, best.rule)
         return best
-    if later.has_figure and earlier.has_figure and gives_new_figure(earlier, later):
-        return Finding(Certainty.IF_ALONE, NEW_VALUE)
-    if later.cues & Cue.CHANGE and names_old_value(earlier, later):
-        return Finding(Certainty.IF_ALONE, _GIVEN_UP)
+    if later.news and not later.news.isdisjoint(earlier.changeable):
+        weighed = _weighed(earlier, later, policy)
+        best = weighed if weighed.certainty > best.certainty else best
     if (
         best is NOTHING
         and later.lead
@@ -103,6 +102,20 @@ def _strongest(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
     ):
         return Finding(Certainty.POSSIBLE, "it ends the same words with another value")
     return best
+
+
+def _weighed(earlier: Reading, later: Reading, policy: Reconcile) -> Finding:
+    signs = signs_of_change(earlier, later, policy)
+    if not signs or (chance := scales().chance(signs)) < policy.conflict_at:
+        return NOTHING
+    reason = f"it reads as a change ({chance:.2f}: {', '.join(scales().strongest(signs))})"
+    if chance < policy.change_at:
+        return Finding(Certainty.POSSIBLE, reason)
+    lists = any(this.word in ("and", "or") for this in earlier.said)
+    others = (old for old in earlier.clauses if old is not earlier.statement)
+    if lists or any(_says_more(old, later) for old in others):
+        return Finding(Certainty.POSSIBLE, f"{reason}, but the earlier one says more")
+    return Finding(Certainty.LIKELY, reason)
 
 
 def _may_meet(old: Clause, new: Clause) -> bool:

@@ -7,7 +7,6 @@ from rehear_streams.memories import Saying, memory_id
 from rehear_streams.policy.reconcile import Reconcile
 from rehear_streams.stages.reconcile.index import ClaimIndex
 from rehear_streams.stages.reconcile.keyed import settle_key
-from rehear_streams.stages.reconcile.reading import Reading
 from rehear_streams.stages.reconcile.standoff import Rival, Standoff
 
 
@@ -17,7 +16,7 @@ def reconcile(
     origin, claim = saying
     if claim.key is not None:
         return settle_key(index, saying, claim.key)
-    standoff = Standoff(index, Reading(saying, vector), policy)
+    standoff = Standoff(index, index.read(saying, vector), policy)
     if echoed := next((twin for twin in standoff.twins if standoff.outranks(twin) < 0), None):
         reason = f"it repeats {echoed.id}, which is more trusted, so it is no new evidence"
         return Decision(outcome="rejected", reason=reason, claim=claim)

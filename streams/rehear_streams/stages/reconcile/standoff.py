@@ -124,7 +124,8 @@ class Standoff:
         finding = rivalry(earlier, self.claim, self.policy)
         # That the last doctor has retired stays true when there is a new one.
         departed = all(c.subject.terms and c.act and not c.predicate for c in heir.clauses)
-        if finding.rule == NEW_VALUE and not departed:
+        weighed = finding.certainty is Certainty.LIKELY
+        if (finding.rule == NEW_VALUE or weighed) and not departed:
             return Finding(finding.certainty, f"{NEW_VALUE}, as {ancestor.id} shows")
         returns = any(
             new.cues & Cue.RETURN
@@ -196,11 +197,12 @@ class Standoff:
 
 def _unambiguous(rivals: list[Rival]) -> list[Rival]:
     """ "The lesson moved" ends a memory only if one lesson is known."""
-    if sum(rival.sure for rival in rivals) < 2:
-        return rivals
+    sure = sum(rival.sure for rival in rivals)
+    ruled = sum(rival.certainty > Certainty.LIKELY for rival in rivals)
+    contested = {Certainty.LIKELY: sure > 1, Certainty.IF_ALONE: ruled > 1}
     return [
         rival._replace(certainty=Certainty.POSSIBLE, rule=f"{rival.rule}, but fits another too")
-        if rival.certainty is Certainty.IF_ALONE
+        if contested.get(rival.certainty)
         else rival
         for rival in rivals
     ]

@@ -12,6 +12,10 @@ _DONE_AS_A_GROUP = v.ENDING | v.SOMETIMES_ENDING | v.stems("use switch")
 _DONE_AS_A_COUPLE = v.stems("quit divorce marry engage")
 _SERVICES = v.stems("print clean supply deliver service insure audit empty collect repair ship")
 _FORMER = lexicon.word_set("old former previous ex last")
+_RECURRING = v.stems(
+    "order booking reservation invoice bill ticket request enquiry delivery shipment payment sale "
+    "case claim bug issue task customer client patient message"
+)
 _FURTHER = lexicon.word_set("other second")
 
 
@@ -55,13 +59,16 @@ def _with_plain_subject(clause: Clause) -> Clause:
 def _with_cues_of_subject(clause: Clause) -> Clause:
     """My new dentist is my dentist, and has changed. My old one and my other one are not."""
     said = clause.subject.said
-    written = {this.word for this in said if not this.name}
+    opens_a_name = len(said) > 1 and said[0].word in ("new", "old") and said[1].name
+    written = {this.word for this in said[opens_a_name:] if not this.name}
     if written & _FORMER:
         return clause.cued(Cue.HISTORY if clause.verb == "be" else Cue.NONE)
     if written & _FURTHER:
         return clause.cued(Cue.ADDITION)
-    in_a_name = len(said) > 1 and said[0].word == "new" and said[1].name
-    if "new" not in written or in_a_name:
+    # A new order or booking stands beside the last one, unlike a new address.
+    if "new" in written and clause.subject.head in _RECURRING:
+        return clause.cued(Cue.ADDITION)
+    if "new" not in written:
         return clause
     plain = Phrase(said=tuple(this for this in said if this.word != "new"))
     return clause._replace(subject=plain).cued(Cue.CHANGE)
