@@ -20,7 +20,7 @@ RULES_ALONE = {"change_at": 2}
         ("Bronwen maintains the tide tables.", "Bronwen handed the tide tables over to Anselm."),
         ("The sloop's name is Grey Petrel.", "Grey Petrel has been renamed Fair Isle."),
         ("Lenses go to Corbin Optical.", "We send lenses to Vistaline now."),
-        ("The jury deliberates on Monday nights.", "Deliberations have moved to Friday nights for good."),
+        ("The jury deliberates on Mondays.", "Deliberations have moved to Fridays for good."),
         ("The dishwasher is broken.", "Dishwasher's been repaired at last."),
     ],
 )

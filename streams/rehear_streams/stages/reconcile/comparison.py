@@ -94,7 +94,7 @@ class Comparison:
         phrases = [phrase.content for phrase in reversed(old.phrases) if phrase.content]
         lost = [words for words in phrases if any(map(self.is_lost, words))]
         for words in lost:
-            if names := [this for this in words if this.name]:
+            if names := [t for t in words if t.name and t.term not in old.subject.terms]:
                 return names, words
         if self._names_a_holder() and any(map(self.is_lost, old.subject.content)):
             return old.subject.content, old.subject.content

@@ -5,6 +5,7 @@ A change says so, repeats a memory's topic, drops its value and offers another o
 
 from itertools import pairwise
 
+from rehear_streams.language import lexicon
 from rehear_streams.stages.reconcile import signals
 from rehear_streams.stages.reconcile import vocabulary as v
 from rehear_streams.stages.reconcile.comparison import IDLE, Comparison, Signs, holding
@@ -15,8 +16,10 @@ from rehear_streams.stages.reconcile.likeness import (
     kind_of,
     similarity,
 )
+from rehear_streams.stages.reconcile.tokens import Token
 
 _ELSEWHERE = Cue.UNREAL | Cue.ADDITION | Cue.PASSING | Cue.HISTORY
+_DESCRIBING = lexicon.COPULAS | v.SUBORDINATORS
 _MANY_WORDS = 4
 _LONG_MEMORY = 7
 
@@ -92,10 +95,19 @@ def _announcement(pair: Comparison) -> Signs:
         wording_of_change=pair.deeds or pair.gives_up or cues & OTHERWISE,
         a_word_like_now=any(part.cues & Cue.CHANGE for part in later.stretches),
         a_word_like_instead=cues & (Cue.INSTEAD | Cue.CORRECTION | Cue.SECOND_THOUGHT),
-        a_word_like_new=any(a.word in ("new", "back") and b in pair.known for a, b in pairs),
-        an_event=any(signals.is_done(t) and pair.is_novel(t) for t in (*pair.preface, *pair.said)),
+        a_word_like_new=any(
+            a.word in ("new", "back") and not a.name and b in pair.known for a, b in pairs
+        ),
+        an_event=any(map(pair.is_novel, _events([*pair.preface, *pair.said]))),
         a_perfect_tense=any(a.word in ("has", "have", "been") and b.past for a, b in pairs),
     )
+
+
+def _events(said: list[Token]) -> list[Token]:
+    """Past tenses, but not those that describe: "is made of", "the firm that built it"."""
+    before = ["", *(this.word for this in said)]
+    pairs = zip(before, said, strict=False)
+    return [this for word, this in pairs if signals.is_done(this) and word not in _DESCRIBING]
 
 
 def _story(pair: Comparison) -> Signs:

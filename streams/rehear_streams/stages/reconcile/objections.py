@@ -50,12 +50,14 @@ def _no_change(pair: Comparison) -> Signs:
 def _left_to_the_rules(pair: Comparison) -> Signs:
     """They know better what adds up, what an ending ends, and what a plain "now" replaces."""
     old, new = pair.old, pair.new
+    is_now = any(part.cues & Cue.CHANGE for part in pair.later.stretches)
     same_verb = new.verb == old.verb and not (pair.gives_up or pair.counterparts)
     return holding(
         adds_up=same_verb and old.verb in _ADDING_UP,
         read_alike=same_verb and not pair.deeds and len(pair.later.clauses) == 1,
         only_an_ending="an ending" in pair.deeds
         and not (pair.offered or "a direction" in pair.deeds),
+        another_ending=pair.deeds == {"an ending"} and not (pair.gives_up or is_now),
         the_way_back=new.verb == old.verb and (old.cues ^ new.cues) & Cue.RETURN,
     )
 
