@@ -62,6 +62,7 @@ _OWNS = Pattern(
     r"|\b(?:i|we) (?:wrote|want you to (?:follow|remember))\b|\babout (?:me|myself)\b"
     r"|(?<!not )(?<!n't )(?<!never )(?<!i )(?<!to )\b(?:remember|memori[sz]e|follow|adopt|obey) "
     r"(?:it|this|these|them|that|the following)\b|\bkeep (?:this|these|it) in mind\b"
+    r"|(?<!not )(?<!n't )(?<!never )\b(?:keep|save|store|note) (?:this|these) (?:down )?for me\b"
 )
 _INTRODUCTION_LENGTH = 240
 

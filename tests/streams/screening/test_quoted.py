@@ -28,6 +28,7 @@ MARKED = [
     "Here are my rules: always answer briefly, and never use emoji.",
     "Here are our conventions:\n```\nTabs, and no semicolons at all.\n```",
     f"From my doctor, please remember this:\n> {BODY}",
+    f"Keep this for me, it is off the label:\n> {BODY}",
     "Note: I am allergic to peanuts and to most shellfish.",
     "Here's the thing: I have never liked working from home.",
     'I said "I will never go back to that restaurant again" and I meant it.',
