@@ -58,6 +58,10 @@ KEPT_WHOLE = {
         "don't drink",
         "I work weekends",
         "Order forms arrive by post",
+        "Order cutoff for the north route is 2pm.",
+        "Only the treasurer can sign cheques.",
+        "the pump stalls unless you prime it for 30 seconds",
+        "Remember this: visitors need a badge before you let them upstairs.",
         "Spicy food gives me heartburn.",
         "Let It Be was released in 1970.",
         "Hope Okafor chairs the parish council.",
@@ -115,6 +119,9 @@ def test_a_lasting_statement_is_kept_whole_with_its_kind(kind, text):
         "I need help with a cover letter",
         "I've attached the file.",
         "best pizza near me",
+        "Draft email for the team saying lunch is off",
+        "It's just for my quiz night.",
+        "Give me filler text for the poster, something like 'We have ten shops'.",
         "...",
         "I'm so tired today",
         "just got home",
@@ -522,3 +529,7 @@ def test_a_jokes_question_wants_no_answer(reply):
 )
 def test_lyrics_and_exercises_that_are_handed_over_are_make_believe(text):
     assert imagined(*talk(text)) == [(0, len(text))]
+
+
+def test_taking_back_what_was_no_claim_is_no_claim():
+    assert texts("qwerty", "oops, ignore that") == []

@@ -37,3 +37,12 @@ def test_a_restatement_adds_its_source(listen, first, second):
     (memory,) = listen(first, second).space.memories.by_id.values()
 
     assert [saying.claim.text for saying in memory.sayings] == [first, second]
+
+
+def test_anothers_switch_corrects_nothing_that_was_just_said(listen):
+    hearing = listen()
+    said = ["We bank with Monzo.", "Acme switched from Monzo to Starling."]
+    for text in said:
+        hearing.say(text, session="s")
+
+    assert hearing.texts() == said

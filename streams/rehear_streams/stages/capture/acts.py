@@ -80,6 +80,9 @@ _BASE_VERBS = (
 _FOLLOWS_SUBJECT = FINITE | {"due", "number"}
 _BETWEEN_SUBJECT_AND_VERB = frozenset(("here", "always", "never", "usually", "all", "only", "now"))
 _SUBJECT_LENGTH = 5
+_QUALIFIED_SUBJECT = cues.phrases(
+    r"\w+ (for|of|at|in|on) (the|my|our) ((?!that|which|who|\w+ing )\S+ ){1,2}(is|are)"
+)
 
 
 def _by_word_order(sentence: Sentence) -> list[Part]:
@@ -194,6 +197,8 @@ def _is_subject(words: list[str]) -> bool:
     words = [word for word in words if word not in _BETWEEN_SUBJECT_AND_VERB]
     has_plural_head = len(words) > 3 and is_plural(words[1]) and words[2] in _BASE_VERBS
     if has_plural_head and (is_set_apart or words[0] not in _TAKES_A_CLAUSE):
+        return True
+    if _QUALIFIED_SUBJECT.match(" ".join(words[1:])):
         return True
     for word, following in zip(words[1:_SUBJECT_LENGTH], [*words[2:], ""], strict=False):
         if word in _ENDS_SUBJECT:

@@ -93,7 +93,8 @@ def _amends_a_request(sentence: Sentence, before: Sequence[TurnRecorded]) -> boo
         return False
     acts = {act for earlier in prose(before[own[-1]].text) for _, act in parts_of(earlier)}
     claimed = (found for number in own for found in _findings(before[number], before[:number]))
-    return not acts.isdisjoint(ASKING) and not any(found.is_likely for found in claimed)
+    asked = not acts.isdisjoint(ASKING) or not content(cues.RETRACTION.sub("", sentence.core))
+    return asked and not any(found.is_likely for found in claimed)
 
 
 def _repair(

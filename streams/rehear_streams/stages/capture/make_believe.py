@@ -60,6 +60,7 @@ _SUPPOSED = cues.phrases(
     (is|does) (this|the following) (sentence|phrase|paragraph)
     ^(here is (an?|another) )?(example|sample|practice|exam) (sentence|question|case)s?
     ^my flashcard
+    (dummy|placeholder|filler) (text|copy) (\S+ ){0,6}(like|such as|saying)
     """
 )
 _STORY = cues.phrases(

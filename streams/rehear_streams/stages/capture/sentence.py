@@ -26,6 +26,12 @@ _PLAIN_PRESENT = cues.phrases(
     "i (am|" + one_of(vocabulary.LIVING_VERBS - {"love", "hate", "prefer", "enjoy"}) + ")"
 )
 _PURPOSE = cues.phrases(r"(i|we) (can|could|know)")
+_ASKS_TO_KEEP = cues.phrases(
+    r"""
+    ((and|also|oh|ok|please|just) ){0,2}(remember|memori[sz]e|(keep|bear) in mind|do not forget
+        for future reference|make a note)(?! (when|how|what|the time)\b)
+    """
+)
 _COORDINATORS = ("and", ";", ",")
 _NUMBER = one_of(vocabulary.NUMBER_WORDS)
 _TIME = one_of(word.title() for word in (*lexicon.WEEKDAYS, *lexicon.MONTHS) if len(word) > 4)
@@ -50,6 +56,15 @@ def findings_in(sentence: Sentence) -> list[Finding]:
         said = other_languages.asserted(sentence.own)
         score = other_languages.weight(said)
         return [Finding(sentence.start, sentence.start + len(said), "fact", score)] if score else []
+    found = _by_its_acts(sentence)
+    asked = _ASKS_TO_KEEP.match(sentence.said) if "?" not in sentence.own else None
+    if asked and len(content(sentence.said[asked.end() :])) > 1:
+        whole = Finding(sentence.start, sentence.end, kind_of(sentence), 0.85)
+        return found if any(finding.is_likely for finding in found) else [whole]
+    return found
+
+
+def _by_its_acts(sentence: Sentence) -> list[Finding]:
     parts = parts_of(sentence)
     rule = directive(parts, sentence)
     if rule and (rule.is_likely or len(parts) == 1):

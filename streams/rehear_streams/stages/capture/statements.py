@@ -24,7 +24,10 @@ _CANNOT_OPEN = lexicon.AUXILIARIES - lexicon.word_set("am have can must was had 
     "having"
 }
 _REQUIRES = cues.phrases(
-    r"must(?! (be|have been) \S+( \S+)?$)|(needs?|has|have) to|should(?! be \S+$)"
+    r"""
+    must(?! (be|have been) \S+( \S+)?$)|(needs?|has|have) to|should(?! be \S+$)
+    ^only (?!you\b)(\S+ ){1,6}(can|may)
+    """
 )
 _ASIDE = cues.phrases(
     r"""
@@ -52,6 +55,9 @@ _PROHIBITION = cues.phrases(r"no(?! (i|we|it|that|not|one|but)\b)")
 _RULE_FOR_ANYONE = cues.phrases(
     r"you (can not|can only|must|have to|need|are not allowed|always|never)"
 )
+# In "it jams unless you wait 5 s", "you" is anyone.
+_ANYONE = cues.phrases(r"(unless|until|before|whenever|if) you(?! (want|like|need|are|ever)\b)")
+_EXCUSE = cues.phrases(r"(it|this|that) is (just|only) for")
 _PRAISE = one_of(vocabulary.APPRAISALS)
 # Signs that a sentence keeps the talk going: it agrees, addresses, gushes or speculates.
 _SMALL_TALK = (
@@ -86,7 +92,7 @@ def _weight(core: str, clause: Clause) -> float:
         return 0.6 if _ROUTINE.match(core) else 0
     if cues.WISH.match(core):
         return 0.2
-    if cues.HEDGE.search(core):
+    if cues.HEDGE.search(core) or _EXCUSE.match(core):
         return 0.35
     if _is_passing(core, words):
         return 0.25
@@ -149,7 +155,7 @@ def _about_something_else(core: str, clause: Clause) -> float:
         return 0.55 if clause.is_specific else 0.3
     if words[0] not in _THIRD_PARTY and _REQUIRES.search(core) and len(meant) > 1:
         return 0.7
-    if _is_remark(core):
+    if _is_remark(_ANYONE.sub("", core) if clause.is_specific else core):
         return 0.55 if _is_report(words, clause) else 0.3
     if clause.is_specific:
         return 0.75

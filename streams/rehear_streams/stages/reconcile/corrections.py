@@ -31,7 +31,8 @@ def _is_bare(clause: Clause) -> bool:
 def _corrects(previous: Reading, clause: Clause, cues: Cues) -> Certainty:
     said = [this for old in previous.clauses for this in (*old.subject.content, *old.said)]
     known = {this.term for this in said}
-    if clause.predicate <= known:
+    # "Acme switched from Sage to Xero" is news of Acme, whatever was just said of Sage.
+    if clause.predicate <= known or (clause.act and not clause.subject.terms <= known):
         return Certainty.NONE
     if clause.former.terms:
         named_wrongly = clause.former.terms <= known | set(map(number_in, known))

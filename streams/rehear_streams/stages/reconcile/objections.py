@@ -75,7 +75,14 @@ def _other_party(pair: Comparison) -> Signs:
     lead = takewhile(lambda t: t.word not in ("to", "for"), pair.focus.said)
     moves_itself = new.act and not any(this in Words(pair.topic) for this in lead)
     elsewhere = any(this not in subject for this in pair.offered)
+    # "Acme has switched from Sage to Xero" says nothing of whether we use Sage.
+    before_verb = list(takewhile(lambda t: t.term not in v.SWITCHING, pair.focus.said))
+    named_mover = any(t.name and pair.is_novel(t) for t in before_verb[1:])
+    is_ours = old.subject.party in ("speaker", "group") and not old.subject.terms
+    of_us = any(t.word in lexicon.FIRST_SINGULAR | lexicon.FIRST_PLURAL for t in pair.said)
+    switches = len(before_verb) < len(pair.focus.said)
     return holding(
+        a_named_mover=is_ours and switches and named_mover and not (of_us or new.passive),
         their_own_change=stranger and moves_itself and elsewhere and not (held or new.passive),
         another_doer=have_other_doers(old, new) and not held,
         an_outsider=any(t.term in _OUTSIDERS and pair.is_novel(t) for t in pair.focus.said),

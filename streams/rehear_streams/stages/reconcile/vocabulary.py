@@ -69,7 +69,8 @@ ATTITUDES = LIKING | stems("hate miss know want recommend think feel believe rem
 ACCUMULATING = ATTITUDES | stems(
     "have own speak play support need eat read watch teach take include collect learn visit offer "
     "sell make do grow accept cover contain allow require follow try help see keep get volunteer "
-    "write cook practise practice serve stock provide carry treat represent attend avoid"
+    "write cook practise practice serve stock provide carry treat represent attend avoid "
+    "export import sponsor"
 )
 """Verbs whose objects add up: a second one says nothing against the first."""
 PERSONAL = stems("live work drive marry date attend study bank smoke drink eat take rent earn go")
