@@ -9,7 +9,7 @@ _YOUNG_OBJECTS = 50_000
 
 @contextmanager
 def collecting_seldom() -> Iterator[None]:
-    """At Python's usual threshold, passes over objects that all stay take a sixth of a replay."""
+    """At Python's usual threshold, passes over objects that all stay take a sixth of the time."""
     usual = gc.get_threshold()
     if raised := 0 < usual[0] < _YOUNG_OBJECTS:
         gc.set_threshold(_YOUNG_OBJECTS)

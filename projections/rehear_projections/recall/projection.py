@@ -14,6 +14,7 @@ from rehear_projections.recall.entries import Indexed, indexed
 from rehear_projections.recall.index import SpaceIndex
 from rehear_projections.recall.rows import Row, rows_of
 from rehear_projections.recall.table import EntryTable
+from rehear_streams.collector import collecting_seldom
 from rehear_streams.errors import BehindError
 from rehear_streams.locks import Deadline, FairLock
 from rehear_streams.logs.revisions import Revision
@@ -104,7 +105,9 @@ class Recall:
         def read() -> None:
             revisions = self._log.revisions.of_space(index.space)
             try:
-                self._extend(index, self._table.read(index.space, index.position, revisions))
+                with collecting_seldom():
+                    for turns in self._table.read(index.space, index.position, revisions):
+                        self._extend(index, turns)
             except DamagedError:
                 # A revision during the read breaks the chain too, and the caller starts afresh.
                 if self._is_current(index):

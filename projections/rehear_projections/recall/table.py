@@ -2,12 +2,13 @@
 
 import shutil
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import lancedb
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from lancedb.expr import col, lit
@@ -25,6 +26,7 @@ _WRITES_PER_COMPACTION = 32
 _WRITES_PER_LOOK = 8
 """Counting the fragments costs more than a small write."""
 _ROWS_PER_FRAGMENT = 16_384
+_TURNS_AT_ONCE = 2000
 _LANCE_CACHE_BYTES = 32 << 20
 
 
@@ -61,20 +63,28 @@ class EntryTable:
                 self._compact(table)
                 self._read_to = (table.name, table.version), reached
 
-    def read(self, space: str, after: int, revisions: Sequence[Revision]) -> list[Indexed]:
-        """A space's turns past a position, checked link by link."""
+    def read(
+        self, space: str, after: int, revisions: Sequence[Revision]
+    ) -> Iterator[list[Indexed]]:
+        """A space's turns past a position, a batch at a time, checked link by link."""
         with failure_as_damage():
             if (table := self._current()) is None:
-                return []
+                return
             # An expression, never a string: quoted SQL has returned other spaces' rows.
             wanted = (col("space") == lit(space)) & (col("position") > lit(after))
             rows = _surviving(_select(table, wanted, [*COLUMNS, "vector"]), revisions)
-            turns = turns_in(rows.sort_by([("position", "ascending"), ("part", "ascending")]))
-        for turn in turns:
-            if (turn.decided.space, turn.decided.previous) != (space, after):
-                raise DamagedError("rows are missing or misplaced")
-            after = turn.decided.position
-        return turns
+            order = pc.sort_indices(rows, [("position", "ascending"), ("part", "ascending")])
+            heads = np.flatnonzero(rows["part"].take(order).to_numpy() == 0)
+            batches = np.split(order.to_numpy(), heads[_TURNS_AT_ONCE::_TURNS_AT_ONCE])
+            rows = rows.combine_chunks()
+        for batch in batches:
+            with failure_as_damage():
+                turns = turns_in(rows.take(batch))
+            for turn in turns:
+                if (turn.decided.space, turn.decided.previous) != (space, after):
+                    raise DamagedError("rows are missing or misplaced")
+                after = turn.decided.position
+            yield turns
 
     def purge(self, revisions: Sequence[Revision]) -> None:
         """Deleted rows stay in Lance's files, so the surviving ones move to a new table."""
