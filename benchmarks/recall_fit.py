@@ -27,7 +27,6 @@ from rehear_projections.recall.weights import LOGITS_PER_POINT, WEIGHTS
 
 FOLDS = 5
 RIDGE = 0.2
-SMALL_SUITE_WEIGHT = 3
 NEWTON_STEPS = 12
 
 Json = dict[str, Any]
@@ -44,7 +43,7 @@ class Example(NamedTuple):
     target: Floats
 
 
-def target(pool: Pool, space: Json, question: Json, scorer: Json) -> Floats:
+def target(pool: Pool, question: Json, scorer: Json) -> Floats:
     """Each evidence turn's share, spread over its rows by the answer's words, or else by length."""
     shares = np.zeros(len(pool.index.entries))
     answer = set(scorer["words"](question["answer"])) - scorer["STOP"]
@@ -54,7 +53,7 @@ def target(pool: Pool, space: Json, question: Json, scorer: Json) -> Floats:
         parts = np.array([len(answer.intersection(words)) for words in said])
         parts = parts if parts.any() else np.array([len(words) for words in said])
         shares[rows] += parts / max(parts.sum(), 1) / len(question["evidence"])
-    return np.asarray(shares[pool.rows] * space["weight"])
+    return np.asarray(shares[pool.rows])
 
 
 def ask(memory: Rehear, space: Json, question: Json) -> Any:
@@ -73,7 +72,7 @@ def examples(memory: Rehear, suite: str, spaces: list[Json], scorer: Json) -> It
             matrix = np.array([measured[name] for name in WEIGHTS], np.float32).T
             policy = unfitted(pool)
             fixed = LOGITS_PER_POINT * (policy["freshness"] + policy["importance"])
-            wanted = target(pool, space, question, scorer)
+            wanted = target(pool, question, scorer)
             yield Example(suite, number % FOLDS, space, question, matrix, fixed, wanted)
 
 
@@ -120,13 +119,9 @@ def main() -> None:
     args = parser.parse_args()
     scorer = runpy.run_path(args.scorer)
     suites = {path.name.split(".")[0]: scorer["load"](path) for path in args.suites}
-    sizes = {name: sum(len(s["questions"]) for s in spaces) for name, spaces in suites.items()}
     held_out = defaultdict(list)
     with Rehear(args.data) as memory:
-        every: list[Example] = []
-        for name, spaces in suites.items():
-            weight = min(SMALL_SUITE_WEIGHT, max(sizes.values()) / sizes[name])
-            every += examples(memory, name, [s | {"weight": weight} for s in spaces], scorer)
+        every = [e for name, chats in suites.items() for e in examples(memory, name, chats, scorer)]
         for fold in range(FOLDS):
             with patch.dict(WEIGHTS, fit([each for each in every if each.fold != fold])):
                 for each in (each for each in every if each.fold == fold):
