@@ -21,15 +21,16 @@ from rehear.folder import Folder
 from rehear.settings import Settings
 from rehear.wiring import generations_of
 from rehear_projections.recall.entries import indexed
-from rehear_streams.derived import FIRST_GENERATION, START, Link
+from rehear_streams.derived import FIRST_GENERATION, START, Claim, Link
 from rehear_streams.events import EVENT
 from rehear_streams.locks import NEVER
 from rehear_streams.logs.database import Database
 from rehear_streams.logs.sqlite import SqliteLog
 from rehear_streams.logs.writes import SCHEMA, add_event, add_link
+from rehear_streams.memories import memory_id
 
 _SPACE, _COPY = "<space>", "<copy>"
-_MEMORY_ID = re.compile(r"\b(m_[0-9a-f]{12})[0-9a-f]{4}\b")
+_MEMORY_ID = re.compile(r"\bm_[0-9a-f]{16}\b")
 
 
 class Heard(NamedTuple):
@@ -39,6 +40,8 @@ class Heard(NamedTuple):
     candidates: str
     decisions: str
     passages: int
+    kept: list[tuple[str, Claim]]
+    """Each claim that founded or joined a memory, after that memory's id."""
 
 
 def in_one_space(turns: Sequence[Row], space: str, copy: str) -> list[Row]:
@@ -63,7 +66,10 @@ def hear(turns: Sequence[Row]) -> list[Heard]:
                     extracted, decided = settled.extracted, settled.decided
                     event, position = extracted.event.model_dump_json(), decided.position
                     passages = len(indexed(extracted, decided).entries)
-                    heard.append(Heard(event, _unlinked(extracted), _unlinked(decided), passages))
+                    said = ((each.memory_id, each.claim) for each in decided.decisions)
+                    kept = [(memory, claim) for memory, claim in said if memory and claim]
+                    records = event, _unlinked(extracted), _unlinked(decided)
+                    heard.append(Heard(*records, passages, kept))
     return heard
 
 
@@ -80,19 +86,25 @@ def fill(folder: Path, heard: Sequence[Heard], sizes: Mapping[str, int]) -> None
 
 def _unlinked(record: Link) -> str:
     """Without its place in the chain, and without the opening brace."""
-    body = record.model_dump_json(exclude={"position", "previous"})
-    return _MEMORY_ID.sub(rf"\1{_COPY}", body)[1:]
+    return record.model_dump_json(exclude={"position", "previous"})[1:]
 
 
 def _copy(db: Connection, heard: Sequence[Heard], space: str, turns: int) -> None:
     [end] = db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()
+    ids: dict[str, str] = {}
     for number in range(turns):
         copy, place = divmod(number, len(heard))
-        event, *derived = (
+        event, candidates, decisions = (
             body.replace(_SPACE, space).replace(_COPY, f"{copy:04x}") for body in heard[place][:3]
         )
-        position = end + 1 + number
-        add_event(db, EVENT.validate_json(event), position, seq=position)
+        position, turn = end + 1 + number, EVENT.validate_json(event)
+        add_event(db, turn, position, seq=position)
+        # The ids are those that a replay would give, or it would find every memory changed.
+        if not place:
+            ids.clear()
+        for original, claim in heard[place].kept:
+            ids.setdefault(original, memory_id(space, turn.origin.id, claim))
+        derived = candidates, _MEMORY_ID.sub(lambda original: ids[original[0]], decisions)
         link = f'{{"position":{position},"previous":{position - 1 if number else START},'
         for stream, body in zip(("candidates", "decisions"), derived, strict=True):
             add_link(db, stream, FIRST_GENERATION, space, position, link + body)

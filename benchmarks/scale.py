@@ -13,6 +13,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import accumulate, cycle, pairwise
 from pathlib import Path
 from statistics import median
@@ -171,21 +172,23 @@ def month(folder: Path, material: Material, options: argparse.Namespace) -> None
     tenth = max(1, len(writes) // 10)
     figure("a write and a brief, median of the first tenth, ms", median(writes[:tenth]))
     figure("a write and a brief, median of the last tenth, ms", median(writes[-tenth:]))
-    bulk, single = (_searches(folder / name, material.queries) for name in ("bulk", "single"))
+    bulk, single = _searches([folder / "bulk", folder / "single"], material.queries)
     for kind in bulk:
         note = f"{single[kind]:.1f} ms against {bulk[kind]:.1f}"
         figure(f"{kind} search, {len(turns)} writes / one import", single[kind] / bulk[kind], note)
 
 
-def _searches(folder: Path, queries: list[str]) -> Row:
-    cold = []
-    for _ in range(_REOPENINGS):
-        with Rehear(folder) as memory:
-            memory.search("warm", "Are the stores open?")
-            cold.append(1000 * seconds(memory.search, "month", queries[0]))
-    with Rehear(folder) as memory:
-        warm = milliseconds_each(lambda query: memory.search("month", query), queries)
-    return {"warm": median(warm), "cold": median(cold)}
+def _searches(folders: list[Path], queries: list[str]) -> list[Row]:
+    """The folders take turns, so that a drift in the machine's speed falls on each alike."""
+    times: dict[Path, dict[str, list[float]]] = {f: defaultdict(list) for f in folders}
+    for number in range(_REOPENINGS):
+        for folder in folders:
+            with Rehear(folder) as memory:
+                memory.search("warm", "Are the stores open?")
+                search = partial(memory.search, "month")
+                times[folder]["cold"] += milliseconds_each(search, queries[:1])
+                times[folder]["warm"] += milliseconds_each(search, queries[number::_REOPENINGS])
+    return [{kind: median(each) for kind, each in times[f].items()} for f in folders]
 
 
 def _warm(memory: Rehear) -> None:
