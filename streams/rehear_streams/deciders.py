@@ -39,7 +39,6 @@ def decide_together(log: SqliteLog, generation: int, progress: Callable[[], None
     worthwhile = sum(backlog.values()) // _EVENTS_PER_CHILD
     if (count := min(spare_cores, _MOST_CHILDREN, worthwhile, len(shares) - 1)) < 1:
         return
-    deciding = _deciding(log, generation)
     with ThreadPoolExecutor(count, "rehear-decider") as threads, ExitStack() as children:
         feeding = [
             threads.submit(_feed, _child(log, generation, children), shares) for _ in range(count)
@@ -47,8 +46,7 @@ def decide_together(log: SqliteLog, generation: int, progress: Callable[[], None
         # The parent has all of it to project, so it decides only while the children have plenty.
         while len(shares) > 2 * count:
             for share in islice(_taken(shares.pop), 1):
-                while deciding.batch(share).records:
-                    pass
+                _decide(log, generation, share, while_=lambda: True)
             progress()
         while wait(feeding, _PROGRESS_SECONDS).not_done:
             progress()
@@ -58,15 +56,17 @@ def decide_together(log: SqliteLog, generation: int, progress: Callable[[], None
 def serve() -> None:
     """A child: each line names spaces, and is answered once they are decided."""
     path, generation, parent = Path(sys.argv[1]), int(sys.argv[2]), os.getppid()
-    deciding = _deciding(SqliteLog(path), generation)
+    log = SqliteLog(path)
     for line in sys.stdin:
-        while os.getppid() == parent and deciding.batch(json.loads(line)).records:
-            pass
+        _decide(log, generation, json.loads(line), while_=lambda: os.getppid() == parent)
         print(flush=True)
 
 
-def _deciding(log: SqliteLog, generation: int) -> Deciding:
-    return Deciding(log, Register(log).rules(generation).policy, generation)
+def _decide(log: SqliteLog, generation: int, share: list[str], while_: Callable[[], bool]) -> None:
+    """Afresh for each share, so that no finished space stays in memory."""
+    deciding = Deciding(log, Register(log).rules(generation).policy, generation)
+    while while_() and deciding.batch(share).records:
+        pass
 
 
 def _shares(backlog: dict[str, int]) -> Iterator[list[str]]:

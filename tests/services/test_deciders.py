@@ -3,6 +3,7 @@ import os
 import pytest
 
 from rehear import Policy
+from rehear_projections.audit import projection
 from rehear_streams import deciders
 from rehear_streams.deciding import Deciding
 
@@ -44,3 +45,12 @@ def test_the_parent_does_what_a_dead_child_left(memory, decided_here, monkeypatc
 
     assert len(decided_here) == 6
     assert (result.changed, memory.generations()[-1].pending) == ([], 0)
+
+
+def test_the_audit_takes_a_backlog_in_parts_and_loses_nothing(memory, decided_here, monkeypatch):
+    monkeypatch.setattr(projection, "_BATCH", 2)
+
+    memory.promote(memory.replay().generation)
+
+    assert memory.status().lag["audit"] == 0
+    assert memory.sql("SELECT count(*) AS n FROM turns") == [{"n": 24}]

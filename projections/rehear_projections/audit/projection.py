@@ -3,6 +3,7 @@
 A DuckDB writer shuts out every other process, so the file is open only briefly, under a lock.
 """
 
+import math
 import shutil
 import threading
 from collections.abc import Callable, Iterator
@@ -29,6 +30,7 @@ _T = TypeVar("_T")
 _FILE = "audit1.duckdb"
 """A release that changes the schema raises the number, and so rebuilds."""
 _BATCH = 5000
+_BATCHES_PER_OPENING = 4
 _QUERIES_AT_ONCE = threading.Semaphore(2)
 _STREAMS: tuple[Projected, ...] = ("decisions", "briefs")
 _DECIDED_TABLES = ("store.events", "store.decisions", "store.changes")
@@ -42,7 +44,14 @@ class Audit:
         self._lock, self._log, self._generation = lock, log, generation
 
     def catch_up(self, deadline: Deadline) -> None:
-        self.ask(lambda _: None, deadline)
+        """DuckDB keeps what it wrote in memory until it is closed, so a backlog goes in parts."""
+
+        def write_part() -> bool:
+            with self._opened() as db:
+                return self._write(db, deadline, most=_BATCHES_PER_OPENING)
+
+        while self._attempted(write_part, deadline):
+            pass
 
     def lag(self, deadline: Deadline) -> int:
         seq = 0
@@ -135,11 +144,14 @@ class Audit:
             raise DamagedError("it was built from another log")
         return checkpoint
 
-    def _write(self, db: Connection, deadline: Deadline) -> None:
+    def _write(self, db: Connection, deadline: Deadline, most: float = math.inf) -> bool:
+        """Returns whether it stopped short, after `most` batches of decisions."""
         for stream in _STREAMS:
             end = self._log.last(stream, self._generation)
             checkpoint = self._checkpoint(db, stream)
             while checkpoint.seq < end:
+                if stream == "decisions" and (most := most - 1) < 0:
+                    return True
                 # Rows and checkpoint share a transaction, so a crash repeats or loses neither.
                 db.begin()
                 last, checkpoint = checkpoint, self._add_batch(db, stream, checkpoint)
@@ -150,6 +162,7 @@ class Audit:
                 if checkpoint.seq < end:
                     deadline.check()
         self._revise(db)
+        return False
 
     def _add_batch(self, db: Connection, stream: Projected, after: Checkpoint) -> Checkpoint:
         if stream == "briefs" and (briefs := self._log.briefs(after, _BATCH)):
