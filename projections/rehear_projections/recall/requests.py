@@ -61,7 +61,7 @@ def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     if not len(ranked.rows):
         return ranked
     is_loose = (
-        len(pool.index.origins) >= _CHANCE_FROM and Evidence(pool).margin() < _CLEARLY_RELATED
+        pool.index.turn_count >= _CHANCE_FROM and Evidence(pool).margin() < _CLEARLY_RELATED
     )
     if is_loose and not len(_needed(pool.view, pool.query, needs)[0]):
         return NOTHING
