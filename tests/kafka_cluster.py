@@ -10,6 +10,7 @@ from collections import defaultdict
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import MappingProxyType
 from typing import get_args
 
 from kafka_processes import Process, Service, begin_importing, free_port
@@ -24,6 +25,9 @@ CHEAP = ROOT / "tests" / "kafka_cheap.py"
 
 
 class Kafka:
+    variables = MappingProxyType({})
+    """What a client needs besides the address."""
+
     def __init__(self, folder):
         self.folder, self.port = Path(folder), free_port()
         self.folder.mkdir(exist_ok=True)
@@ -59,6 +63,40 @@ class Kafka:
         )
 
 
+class Cluster(Kafka):
+    """Three brokers that demand SCRAM."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.brokers = {node: Kafka(self.folder / str(node)) for node in (1, 2, 3)}
+        self.address = ",".join(broker.address for broker in self.brokers.values())
+
+    def start(self):
+        self._script("cluster", *(str(each.port) for each in self.brokers.values()), self.folder)
+        lines = (self.folder / "env").read_text().splitlines()
+        self.variables = dict(line.removeprefix("export ").split("=") for line in lines)
+
+
+def held_by(member):
+    """The partitions that have a folder on the member's disk."""
+    folders = member.data.glob("mirrors/*/partition*/")
+    return {int(folder.name.removeprefix("partition").partition("-")[0]) for folder in folders}
+
+
+def balanced(members, partitions):
+    """Wait until each partition is on one member's disk, and the shares are even."""
+
+    def even():
+        shares = [held_by(member) for member in members]
+        sizes = sorted(map(len, shares))
+        once = sorted(n for share in shares for n in share) == list(range(partitions))
+        return once and sizes[-1] - sizes[0] <= 1
+
+    for member in members:
+        member.ready().wait_until(even)
+    return members
+
+
 def delete_topics(broker):
     """A broker sweeps every partition each second, and recovers each after a kill."""
     broker.run(broker.admin.delete_topics([*map(broker.name, get_args(Topic))]))
@@ -70,8 +108,16 @@ class Deployment:
     def __init__(self, address, folder, command=CHEAP, partitions=4, **variables):
         self.folder, self._command = Path(folder), command
         self.folder.mkdir(parents=True, exist_ok=True)
+        flags = {
+            name.removeprefix("REHEAR_").lower(): value
+            for name, value in variables.items()
+            if name.startswith("REHEAR_KAFKA_")
+        }
         self.settings = KafkaSettings.load(
-            kafka=address, kafka_prefix=f"t{uuid.uuid4().hex[:8]}", kafka_partitions=partitions
+            kafka=address,
+            kafka_prefix=f"t{uuid.uuid4().hex[:8]}",
+            kafka_partitions=partitions,
+            **flags,
         )
         self.variables = {
             "REHEAR_KAFKA": address,
@@ -98,6 +144,14 @@ class Deployment:
 
     def service(self, *arguments, port=None):
         return self._start(Service, [self._command, "serve", *arguments], port or free_port())
+
+    def member(self, name, port=None):
+        """A service of the deployment's group, with a data folder of its own."""
+        port, data = port or free_port(), self.folder / name
+        group = ("--group", "main", "--advertise", f"http://127.0.0.1:{port}")
+        member = self.service("--data", data, *group, port=port)
+        member.name, member.data = name, data
+        return member
 
     def embedded_service(self, *arguments):
         command = [self._command, "serve", *arguments]

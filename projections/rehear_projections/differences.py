@@ -9,6 +9,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from rehear_projections.audit.connection import connect
 from rehear_projections.results import Difference, Replay
@@ -69,8 +70,10 @@ def differences(
                 yield Difference(**row)
 
 
-def as_table(found: Iterable[Difference]) -> pa.Table:
-    return pa.Table.from_pylist([dict(each) for each in found], _DIFFERENCES)
+def as_parquet(found: Iterable[Difference]) -> bytes:
+    table = pa.Table.from_pylist([dict(each) for each in found], _DIFFERENCES)
+    pq.write_table(table, sink := pa.BufferOutputStream(), compression="zstd")
+    return bytes(sink.getvalue())
 
 
 def _batches(

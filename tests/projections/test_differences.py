@@ -6,7 +6,7 @@ import pytest
 
 from rehear import InvalidInputError, Policy, Rehear
 from rehear_projections import differences
-from rehear_projections.audit import comparing
+from rehear_projections.audit import gathered
 from services.http.serving import service_on_a_thread
 
 DENYING = Policy(trust={"deny_sources": ["web:*"]})
@@ -106,7 +106,7 @@ def test_a_comparison_runs_in_the_sandbox(tenant, tmp_path):
 
 
 def test_a_comparison_of_too_much_is_refused(tenant, monkeypatch):
-    monkeypatch.setattr(comparing, "_MAX_BYTES", 100)
+    monkeypatch.setattr(gathered, "_MAX_BYTES", 100)
 
     with pytest.raises(InvalidInputError, match="name a space"):
         tenant.sql("FROM other.turns", compare=2)

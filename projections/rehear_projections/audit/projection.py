@@ -23,7 +23,6 @@ from rehear_projections.audit.shards import TABLES, Shards
 from rehear_projections.audit.views import VIEWS
 from rehear_projections.damage import DamagedError, failure_as_damage, rebuilding
 from rehear_streams.deadline import Deadline
-from rehear_streams.domain.errors import InvalidInputError
 from rehear_streams.domain.log_entries import Checkpoint, Projected, Revision
 from rehear_streams.ports import LogReader
 from rehear_streams.runtime.locks import FairLock
@@ -73,21 +72,17 @@ class Audit:
     def sql(self, query: str, spaces: list[str] | None, deadline: Deadline) -> list[dict[str, Any]]:
         """Run a caller's SQL after releasing the lock, so that a slow query blocks no writer."""
 
-        def load() -> tuple[sandbox.Sandbox, str | None]:
+        def load() -> sandbox.Sandbox:
             with self._opened() as db:
                 self._write(db, deadline)
             child = children.enter_context(closing(sandbox.Sandbox()))
-            if failure := child.load(self._file, query, spaces):
+            if not child.load(query, sandbox.Database(str(self._file), spaces)):
                 with self._opened() as db:
                     _read_everything(db)
-            return child, failure
+            return child
 
         with _QUERIES_AT_ONCE, ExitStack() as children:
-            child, failure = self._run_locked(load, deadline)
-            answer = sandbox.Answer([], failure) if failure else child.answer()
-        if answer.refusal:
-            raise InvalidInputError(f"query: {answer.refusal}")
-        return answer.rows
+            return self._run_locked(load, deadline).rows()
 
     def purge(self, deadline: Deadline) -> None:
         """Rewrite the erased spaces' shards, and the DuckDB file, in which deleted text stays."""

@@ -9,15 +9,15 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Mapping
 from contextlib import suppress
-from pathlib import Path
+from importlib.resources import files
 from typing import Any, NamedTuple
 
 import duckdb
 
 from rehear_projections.audit.connection import connect
 from rehear_projections.audit.views import VIEWS, named_in
+from rehear_streams.domain.errors import InvalidInputError
 
 MAX_SECONDS = 30
 MAX_ROWS = 100_000
@@ -27,14 +27,22 @@ MAX_MEMORY_BYTES = 3 << 30
 _PROGRAM = "from rehear_projections.audit.sandbox import serve; serve()"
 
 
+class Database(NamedTuple):
+    path: str
+    spaces: list[str] | None
+    """Those that the caller may see, if not all."""
+
+
+class File(NamedTuple):
+    """Some of the rows of a view, of `other.VIEW`, or of `differences`."""
+
+    table: str
+    parquet: bytes
+
+
 class Answer(NamedTuple):
     rows: list[dict[str, Any]]
     refusal: str | None = None
-
-
-class _Database(NamedTuple):
-    path: str
-    spaces: list[str] | None
 
 
 class Sandbox:
@@ -48,6 +56,7 @@ class Sandbox:
             stderr=subprocess.DEVNULL,
         )
         self._late = False
+        self._refusal: str | None = None
         self._timer = threading.Timer(MAX_SECONDS, self._time_out)
 
     def close(self) -> None:
@@ -55,13 +64,21 @@ class Sandbox:
         self._child.kill()
         self._child.communicate()
 
-    def load(self, database: Path, query: str, spaces: list[str] | None) -> str | None:
-        """Copy in the rows of these spaces, or of all. Returns why that failed, if it did."""
-        return self._send(query, _Database(str(database), spaces))
+    def load(self, query: str, rows: Database | list[File]) -> bool:
+        """Copy the rows in, and return whether that worked. If not, `rows` says why."""
+        assert self._child.stdin
+        self._timer.start()
+        with suppress(BrokenPipeError):
+            pickle.dump((query, rows), self._child.stdin)
+            self._child.stdin.flush()
+        self._refusal = self.answer().refusal
+        return not self._refusal
 
-    def load_tables(self, query: str, tables: Mapping[str, bytes]) -> str | None:
-        """Like `load`, but with each table given as Parquet. A name may begin with `other.`."""
-        return self._send(query, tables)
+    def rows(self) -> list[dict[str, Any]]:
+        answer = Answer([], self._refusal) if self._refusal else self.answer()
+        if answer.refusal:
+            raise InvalidInputError(f"query: {answer.refusal}")
+        return answer.rows
 
     def answer(self) -> Answer:
         assert self._child.stdout
@@ -71,15 +88,6 @@ class Sandbox:
             limit = f"limit of {MAX_SECONDS} seconds" if self._late else "memory limit"
             return Answer([], f"ran past the {limit}")
         return answer
-
-    def _send(self, query: str, rows: _Database | Mapping[str, bytes]) -> str | None:
-        assert self._child.stdin
-        self._timer.start()
-        # If the child has died, `answer` says why.
-        with suppress(BrokenPipeError):
-            pickle.dump((query, rows), self._child.stdin)
-            self._child.stdin.flush()
-        return self.answer().refusal
 
     def _time_out(self) -> None:
         self._late = True
@@ -115,13 +123,13 @@ def _reply(answer: Answer) -> None:
     sys.stdout.buffer.flush()
 
 
-def _confine(db: duckdb.DuckDBPyConnection, query: str, rows: _Database | dict[str, bytes]) -> None:
+def _confine(db: duckdb.DuckDBPyConnection, query: str, rows: Database | list[File]) -> None:
     db.execute("SET threads = 2; SET temp_directory = ''")
     db.execute(f"SET memory_limit = '{MAX_MEMORY_BYTES * 2 // 3}B'")
-    if isinstance(rows, _Database):
+    if isinstance(rows, Database):
         _copy_views(db, query, *rows)
     else:
-        _copy_tables(db, rows)
+        _copy_files(db, rows)
     db.execute("SET enable_external_access = false; SET lock_configuration = true")
     db.execute("BEGIN TRANSACTION READ ONLY")
 
@@ -136,16 +144,21 @@ def _copy_views(
     db.execute("USE memory; DETACH audit")
 
 
-def _copy_tables(db: duckdb.DuckDBPyConnection, tables: dict[str, bytes]) -> None:
+def _copy_files(db: duckdb.DuckDBPyConnection, given: list[File]) -> None:
     # Late, so that other queries do not wait for it to load.
     import pyarrow.parquet as pq
 
-    db.execute("CREATE SCHEMA other")
-    while tables:
-        name, content = tables.popitem()
-        file = pq.ParquetFile(io.BytesIO(content))
-        db.register("given", file.read(use_threads=False))
-        db.execute(f"CREATE TABLE {name} AS FROM given")
+    # The empty views give the tables their exact types, which Parquet does not keep.
+    schema = files(__package__).joinpath("schema.sql").read_text()
+    db.execute(f"CREATE SCHEMA other; ATTACH ':memory:' AS audit; USE audit; {schema}")
+    for table in {file.table for file in given} - {"differences"}:
+        db.execute(f"CREATE TABLE memory.{table} AS FROM {table.removeprefix('other.')}")
+    db.execute("USE memory; DETACH audit")
+    while given:
+        table, parquet = given.pop(0)
+        db.register("given", pq.ParquetFile(io.BytesIO(parquet)).read(use_threads=False))
+        db.execute(f"CREATE TABLE IF NOT EXISTS {table} AS FROM given LIMIT 0")
+        db.execute(f"INSERT INTO {table} FROM given")
         db.unregister("given")
 
 

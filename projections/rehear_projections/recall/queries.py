@@ -9,7 +9,7 @@ from rehear_projections.recall.hits import Hit, for_asker, hits
 from rehear_projections.recall.index import SpaceIndex
 from rehear_projections.recall.large import gathering
 from rehear_projections.recall.large.space import LargeSpace
-from rehear_projections.recall.query import Cue, Query
+from rehear_projections.recall.query import Query
 from rehear_projections.recall.ranking import Ranked, rank
 from rehear_projections.recall.requests import rank_for_general_question, rank_for_request
 from rehear_projections.recall.selection import Selection

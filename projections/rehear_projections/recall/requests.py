@@ -60,9 +60,7 @@ def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     ranked = rank(pool)
     if not len(ranked.rows):
         return ranked
-    is_loose = (
-        pool.index.turn_count >= _CHANCE_FROM and Evidence(pool).margin() < _CLEARLY_RELATED
-    )
+    is_loose = pool.index.turn_count >= _CHANCE_FROM and Evidence(pool).margin() < _CLEARLY_RELATED
     if is_loose and not len(_needed(pool.view, pool.query, needs)[0]):
         return NOTHING
     close = ranked.scores >= ranked.scores[0] - _WITHIN_OF_BEST

@@ -1,14 +1,15 @@
 """Operations on the audit projection: `why`, `served`, `sql` and Parquet export."""
 
-from functools import partial
+from collections.abc import Iterator
 from typing import Any
 
 from rehear.api import calls
 from rehear.operations.commands import review_state
 from rehear.operations.unit_of_work import UnitOfWork
-from rehear_projections.audit import comparing, questions
-from rehear_projections.audit.views import View
-from rehear_projections.differences import as_table, differences
+from rehear_projections.audit import gathered, questions
+from rehear_projections.audit.sandbox import File
+from rehear_projections.audit.views import VIEWS, View, named_in
+from rehear_projections.differences import as_parquet, differences
 from rehear_projections.results import Held, ServedBrief, Why
 from rehear_streams.domain.events import Anchor
 
@@ -34,34 +35,39 @@ def served(work: UnitOfWork, call: calls.ServedCall) -> ServedBrief:
 
 
 def sql(work: UnitOfWork, call: calls.SqlCall) -> list[dict[str, Any]]:
+    if call.compare is not None:
+        return gathered.run(call.query, lambda: files_for(work, call))
     spaces = [call.space] if call.space else call.within
     _catch_up(work, spaces, call.after)
-    if call.compare is not None:
-        return _comparing(work, work.under(call.compare), call.query, spaces)
     return work.generation.audit.sql(call.query, spaces, work.deadline)
+
+
+def files_for(work: UnitOfWork, call: calls.SqlCall) -> Iterator[File]:
+    """The tables that the query names, for it to run on beside those of other databases."""
+    spaces = [call.space] if call.space else call.within
+    named = named_in(call.query, VIEWS if call.compare is None else (*VIEWS, "differences"))
+    views = [view for view in VIEWS if view in named]
+    _catch_up(work, spaces, call.after)
+    yield from map(File, views, _exported(work, views, spaces))
+    if call.compare is not None:
+        _catch_up(other := work.under(call.compare), spaces, None)
+        yield from map(File, (f"other.{view}" for view in views), _exported(other, views, spaces))
+        if "differences" in named:
+            # The reasons name no setting: only an admin may read a policy, which all spaces share.
+            found = differences(work.log.store, work.generation.number, call.compare, spaces, {})
+            yield File("differences", as_parquet(found))
 
 
 def parquet(work: UnitOfWork, call: calls.ParquetCall) -> calls.Parquet:
     spaces = [call.space] if call.space else call.within
     _catch_up(work, spaces, None)
-    return calls.Parquet(content=_export(work, spaces, call.view))
+    return calls.Parquet(content=_exported(work, [call.view], spaces)[0])
 
 
-def _export(work: UnitOfWork, spaces: list[str] | None, view: View) -> bytes:
-    return work.generation.audit.ask(lambda db: questions.parquet(db, view, spaces), work.deadline)
-
-
-def _comparing(
-    live: UnitOfWork, other: UnitOfWork, query: str, spaces: list[str] | None
-) -> list[dict[str, Any]]:
-    _catch_up(other, spaces, None)
-    numbers = live.generation.number, other.generation.number
-    return comparing.run(
-        query,
-        partial(_export, live, spaces),
-        partial(_export, other, spaces),
-        # The reasons name no setting: only an admin may read a policy, which all spaces share.
-        lambda: as_table(differences(live.log.store, *numbers, spaces, settings={})),
+def _exported(work: UnitOfWork, views: list[View], spaces: list[str] | None) -> list[bytes]:
+    """The views as Parquet, as they stand at one moment."""
+    return work.generation.audit.ask(
+        lambda db: [questions.parquet(db, view, spaces) for view in views], work.deadline
     )
 
 

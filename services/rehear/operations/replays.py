@@ -14,16 +14,22 @@ from rehear_streams.runtime.generation_registry import Rules
 
 
 def replay(work: UnitOfWork, call: calls.ReplayCall) -> Replay:
-    if call.policy:
-        warn_of_ignored_keys(call.policy)
-    number = _generation_for(work, _rules(work, call))
+    number = begin(work, call)
     new = work.under(number).allowing(None)
     with ThreadPoolExecutor(1, "rehear-build") as beside:
         _decide_all(new)
-        finishing = beside.submit(_finish, new)
+        projecting = beside.submit(new.generation.project, new.deadline)
         result = diff(work, calls.DiffCall(generation=number))
-        finishing.result()
+        projecting.result()
+    work.generations.registry.mark_built(number)
     return result
+
+
+def begin(work: UnitOfWork, call: calls.ReplayCall) -> int:
+    """The number of the generation that the replay is to build."""
+    if call.policy:
+        warn_of_ignored_keys(call.policy)
+    return _generation_for(work, _rules(work, call))
 
 
 def diff(work: UnitOfWork, call: calls.DiffCall) -> Replay:
@@ -33,6 +39,13 @@ def diff(work: UnitOfWork, call: calls.DiffCall) -> Replay:
     work.settle_all()
     settings = _changed_settings(work.generation.rules, work.generations[call.generation].rules)
     return compare(work.log.store, work.generation.number, call.generation, settings)
+
+
+def catch_up(work: UnitOfWork) -> None:
+    """Decide and project all that the work's generation lacks, however long that takes."""
+    work = work.allowing(None)
+    _decide_all(work)
+    work.generation.project(work.deadline)
 
 
 def promote(work: UnitOfWork, call: calls.PromoteCall) -> Generation:
@@ -89,12 +102,6 @@ def _generation_for(work: UnitOfWork, rules: Rules) -> int:
     return registry.add(rules)
 
 
-def _build(work: UnitOfWork) -> None:
-    work = work.allowing(None)
-    _decide_all(work)
-    _finish(work)
-
-
 def _decide_all(work: UnitOfWork) -> None:
     """Catch the work's generation up with the events so far: on workers, if there are any."""
     generation = work.generation
@@ -107,11 +114,6 @@ def _decide_all(work: UnitOfWork) -> None:
     work.settle_all()
 
 
-def _finish(work: UnitOfWork) -> None:
-    work.generation.project(work.deadline)
-    work.generations.registry.mark_built(work.generation.number)
-
-
 def _make_live(work: UnitOfWork, number: int, expected: int | None, *, back: bool) -> Generation:
     registry = work.generations.registry
     registry.require_live(expected)
@@ -119,7 +121,7 @@ def _make_live(work: UnitOfWork, number: int, expected: int | None, *, back: boo
     if not registry.is_built(number):
         raise InvalidInputError(f"generation: the replay of {number} did not finish; run it again")
     # Turns written between this and the switch are decided by the first read that needs them.
-    _build(work.under(number))
+    catch_up(work.under(number))
     registry.promote(number, back=back, expected=expected)
     return _described(work, number)
 
