@@ -3,11 +3,12 @@
 import base64
 import io
 import signal
-from itertools import count
+from itertools import count, islice
 
 import pyarrow.parquet as pq
 import pytest
 
+from following import Follower
 from kafka.test_erasure import holding
 from kafka.test_keys import rehear
 from kafka_cluster import Deployment, balanced, held_by
@@ -15,6 +16,7 @@ from kafka_processes import until
 from rehear import Rehear
 from rehear_streams.runtime.kafka.records import partition_of
 from services.http.serving import bearer
+from services.http.test_change_stream import stream
 
 PARTITIONS = 2
 ADMIN = "a" * 32
@@ -176,6 +178,25 @@ def test_metrics_count_each_turn_on_one_member(group):
     assert sum(counts) == turns(group.whole)
 
 
+def test_the_feed_and_its_stream_are_the_same_through_any_member(group):
+    near, far = group.members
+    space = space_of(far, "feed")
+
+    def say(member, city):
+        member.call("remember", turn={"space": space, "text": city}, statement={"key": "city"})
+
+    say(near, "Oslo")
+    with stream(near, ADMIN, space=space) as forwarded, stream(far, ADMIN, space=space) as own:
+        say(far, "Lima")
+        events = list(islice(forwarded, 3))
+        assert events == list(islice(own, 3))
+    assert [kind for kind, _, _ in events] == ["added", "superseded", "added"]
+
+    rest = group.whole.call("changes", space=space, after=events[0][1])
+    assert rest["changes"] == [data for _, _, data in events[1:]]
+    assert near.call("changes", space=space, after=events[0][1]) == rest
+
+
 def test_a_replay_makes_one_generation_for_the_whole_group(group):
     first, second = group.members
     for space in group.spaces:
@@ -183,6 +204,28 @@ def test_a_replay_makes_one_generation_for_the_whole_group(group):
     replay = first.call("replay", policy={"trust": {"deny_sources": ["rumour"]}})
     assert {each["space"] for each in replay["removed"]} == set(group.spaces)
     assert [each["number"] for each in second.call("generations")] == [1, replay["generation"]]
+
+    remember(first, group.spaces[1], "The gate is locked.")
+    waiting = first.call("generations")[1]
+    assert (waiting["pending"], waiting["pending_by_partition"]) == (
+        1,
+        {str(n): int(n == partition_of(group.spaces[1], PARTITIONS)) for n in range(PARTITIONS)},
+    )
+
+    def compared(service, **options):
+        query = """SELECT space, text FROM differences WHERE memory_id NOTNULL UNION ALL
+            SELECT space, metadata.floor::TEXT FROM other.turns WHERE metadata.floor NOTNULL"""
+        rows = service.call("sql", query=query, compare=replay["generation"], **options)
+        return sorted(tuple(row.values()) for row in rows)
+
+    right = [(s, text) for s in sorted(group.spaces) for text in ("3", "The gate is painted teal.")]
+    assert compared(first) == compared(group.whole) == right
+    assert compared(second, space=right[0][0]) == right[:2]
+    key = key_for(group, "--space", group.spaces[0], "--space-prefix", "nobody")
+    body = {"query": "SELECT DISTINCT space FROM differences", "compare": replay["generation"]}
+    assert second.http.post("/v1/sql", json=body, headers=key).json() == [
+        {"space": group.spaces[0]}
+    ]
 
     def believed():
         return ["teal" in str(first.call("memories", space=space)) for space in group.spaces]
@@ -201,6 +244,9 @@ def test_a_partition_moves_with_no_wrong_answer_and_leaves_no_text(group):
     remember(stays, space, "My cat is called zqxkept.")
     stays.call("sync")
     assert holding("zqxsecret", goes.data)
+    follower = Follower(space)
+    with Rehear(stays.url, api_key=ADMIN) as memory:
+        follower.catch_up(memory)
     right = group.whole.call("brief", space=space)
     assert right["found"]
 
@@ -226,6 +272,8 @@ def test_a_partition_moves_with_no_wrong_answer_and_leaves_no_text(group):
 
     erasure = stays.call("erase", space=space, turn_id="secret")["id"]
     assert state_of_the_absent() == {"pending"}
+    with Rehear(stays.url, api_key=ADMIN) as memory:
+        assert [kind for kind, _ in follower.catch_up(memory)] == ["removed"]
 
     # It gets back the partition that it still has, which the other then deletes.
     goes = group.member(goes.name, goes.port)
