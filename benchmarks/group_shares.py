@@ -2,13 +2,11 @@
 
     PYTHONPATH=tests python benchmarks/group_shares.py [--turns 20000] [--members 4] [--real-model]
 
-All of them read the same log at the same time. It also gives each stage's CPU time for a turn, and
-the cores that this implies for other rates. Exits with 1 if one of four or more members stores or
-follows over a third of what the whole service does.
+All of them read the same log at the same time. Exits with 1 if one of four or more members stores
+or follows over a third of what the whole service does.
 """
 
 import argparse
-import math
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -20,8 +18,6 @@ from kafka_cluster import CHEAP, REAL, Deployment, Kafka, balanced, conversation
 
 _PARTITIONS = 12
 _BATCH = 500
-_RATES = (1000, 50_000)
-_STAGES = ("admit", "extract", "decide")
 
 
 def stored_bytes(folder):
@@ -44,14 +40,14 @@ def write(deployment, turns, readers):
         service.call("sync")
 
 
-def measure(deployment, kafka, turns, size):
-    """Each service's bytes and records, and each process's CPU milliseconds a turn."""
-    workers = {stage: deployment.worker("--stage", stage) for stage in _STAGES}
+def measure(deployment, turns, size):
+    """Each service's bytes and records, and its CPU milliseconds a turn."""
+    worker = deployment.worker()
     whole = deployment.service("--data", deployment.folder / "whole")
     members = balanced([deployment.member(f"member {n + 1}") for n in range(size)], _PARTITIONS)
     services = {"whole": whole.ready()} | {member.name: member for member in members}
-    pids = {"broker": kafka.pid} | {name: each.joined().pid for name, each in workers.items()}
-    pids |= {name: service.pid for name, service in services.items()}
+    pids = {name: service.pid for name, service in services.items()}
+    worker.joined()
     write(deployment, list(conversation(200, 100, name="warm")), [whole, members[0]])
     before = {name: cpu_seconds(pid) for name, pid in pids.items()}
     write(deployment, turns, [whole, members[0]])
@@ -77,7 +73,7 @@ def main():
         Kafka(Path(folder, "kafka")) as kafka,
         Deployment(kafka.address, Path(folder, "run"), command, _PARTITIONS) as deployment,
     ):
-        figures, cpu = measure(deployment, kafka, turns, options.members)
+        figures, cpu = measure(deployment, turns, options.members)
 
     all_bytes, all_records = figures["whole"]
     print(
@@ -91,13 +87,6 @@ def main():
             f"| {records / all_records:.2f} | {cpu[name]:.2f} |"
         )
     del figures["whole"]
-    costs = {name: cpu[name] for name in ("broker", *_STAGES)}
-    costs["all members"] = sum(cpu[name] for name in figures)
-    rates = " | ".join(f"Cores for {rate:,} turns/s (calculated)" for rate in _RATES)
-    print(f"\n| Part | CPU ms a turn | {rates} |\n" + "|---" * (2 + len(_RATES)) + "|")
-    for name, cost in costs.items():
-        cores = " | ".join(f"{math.ceil(cost * rate / 1000):,}" for rate in _RATES)
-        print(f"| {name} | {cost:.2f} | {cores} |")
     largest = max(max(size / all_bytes, n / all_records) for size, n in figures.values())
     print(f"\nThe largest share is {largest:.2f}.")
     raise SystemExit(options.members >= 4 and largest > 1 / 3)

@@ -22,6 +22,7 @@ from rehear_projections.recall.rows import Row, rows_of
 from rehear_projections.recall.shards import Progress, Shards
 from rehear_streams.deadline import Deadline
 from rehear_streams.diagnostics import logger
+from rehear_streams.domain.chains import START
 from rehear_streams.domain.errors import BehindError, StoreError
 from rehear_streams.domain.log_entries import Revision
 from rehear_streams.ports import LogReader
@@ -33,7 +34,9 @@ LARGE_ABOVE = 15_000
 _T = TypeVar("_T")
 _P = ParamSpec("_P")
 _BATCH = 2000
-_SHARDS, _LARGE = "shards4", "large4"
+_FEW_TURNS = 64
+"""A read takes this many new turns straight from the log, since a commit to LanceDB costs more."""
+_SHARDS, _LARGE = "shards5", "large5"
 """The folders' names. A release that changes rows or terms raises the number, and so rebuilds."""
 _REBUILDING = "rebuilding a projection from the log"
 _OPEN_LARGE_STORES = 16
@@ -70,6 +73,8 @@ class Recall:
         """Where each large space was last found level, so that an idle one is not opened."""
         self._session = lancedb.Session(cache_bytes, _METADATA_CACHE_BYTES)
         self._caches_in_use = threading.Lock()
+        self._unwritten = 0
+        """About how many turns reads have taken from the log since the shards were written."""
 
     def catch_up(self, deadline: Deadline) -> None:
         """Write all that is decided by now, a batch to each turn at the lock."""
@@ -164,6 +169,7 @@ class Recall:
     def _write_batch(self, end: int) -> bool:
         """Returns whether more is left before `end`, which a revision may have dropped by now."""
         self._clear_other_layouts()
+        self._unwritten = 0
         progress, erasure = self._shards.progress(), self._log.revisions.last_erasure()
         if not (batch := self._log.settled(self._generation, progress.checkpoint, _BATCH)):
             return False
@@ -236,18 +242,23 @@ class Recall:
             if not more and short() and not self._is_large(index.space):
                 raise DamagedError("rows are missing")
 
-        # Without the lock, a failure may only mean that a writer was cleaning up.
-        with suppress(DamagedError):
-            read()
+        def read_log(most: int) -> int:
+            batch = self._log.settled_in(index.space, self._generation, index.position, most)
+            if self._is_current(index):
+                self._extend(index, [indexed(each.extracted, each.decided) for each in batch])
+            return len(batch)
+
+        if index.position != START and self._unwritten < _FEW_TURNS:
+            self._unwritten += read_log(_FEW_TURNS)
+        if short():
+            # Without the lock, a failure may only mean that a writer was cleaning up.
+            with suppress(DamagedError):
+                read()
         if short():
             with suppress(BehindError):
                 self._attempted(write_and_read, Deadline(0))
-        while short():
-            batch = self._log.settled_in(index.space, self._generation, index.position, _BATCH)
-            if self._is_current(index):
-                self._extend(index, [indexed(each.extracted, each.decided) for each in batch])
-            if not (batch and deadline.left):
-                break
+        while short() and read_log(_BATCH) and deadline.left:
+            pass
 
     def _extend(self, index: SpaceIndex, turns: list[Indexed]) -> None:
         with index.in_use:

@@ -1,7 +1,6 @@
 """The small spaces' rows, spread over LanceDB tables so that an erasure rewrites only one."""
 
 import shutil
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -15,8 +14,11 @@ from rehear_projections.recall.rows import Row, seq_of
 from rehear_projections.recall.table import EntryTable
 from rehear_streams.domain.log_entries import Checkpoint, Revision
 from rehear_streams.ports import LogReader
+from rehear_streams.runtime.kafka.records import partition_of
 
-_SHARDS = 64
+_SHARDS = 48
+"""Spaces are spread as over Kafka's partitions, and the usual numbers of those divide this one.
+A store that holds one partition then has only its share of the tables."""
 _LANCE_CACHE_BYTES = 32 << 20
 
 
@@ -82,7 +84,7 @@ class Shards:
             shutil.rmtree(self._folder)
 
     def _table_of(self, space: str) -> EntryTable:
-        return self._tables[zlib.crc32(space.encode()) % _SHARDS]
+        return self._tables[partition_of(space, _SHARDS)]
 
     def _check(self, checkpoint: Checkpoint) -> None:
         if not self._log.holds("decisions", checkpoint):

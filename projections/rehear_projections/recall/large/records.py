@@ -14,13 +14,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rehear_projections.damage import failure_as_damage
+from rehear_projections.damage import DamagedError, failure_as_damage
 from rehear_projections.recall.entries import Entry, Indexed
 from rehear_projections.recall.index import Measures
 from rehear_streams.domain.chains import START
 from rehear_streams.domain.decisions import Decided
+from rehear_streams.domain.errors import StoreError
 from rehear_streams.domain.log_entries import Checkpoint
 from rehear_streams.domain.memories import History, Memories
+from rehear_streams.runtime.store.compression import packed, unpacked
 
 
 class Mention(IntFlag):
@@ -34,10 +36,10 @@ class Mention(IntFlag):
 
 
 SCHEMA = f"""
-CREATE TABLE records (position INTEGER PRIMARY KEY, seq INTEGER, stamp INTEGER, decided TEXT);
+CREATE TABLE records (position INTEGER PRIMARY KEY, seq INTEGER, stamp INTEGER, decided BLOB);
 CREATE TABLE turns (
     number INTEGER PRIMARY KEY, position INTEGER, id TEXT, first_row INTEGER, session INTEGER,
-    before INTEGER, metadata TEXT, entries TEXT, vectors BLOB);
+    before INTEGER, metadata TEXT, entries BLOB, vectors BLOB);
 CREATE INDEX turns_by_id ON turns (id);
 CREATE INDEX turns_by_row ON turns (first_row);
 CREATE INDEX turns_by_session ON turns (session);
@@ -127,7 +129,7 @@ class Records:
             query = f"SELECT position, decided FROM records WHERE position {_AMONG}"
             with failure_as_damage():
                 for position, body in self.rows(query, _listed(missing)):
-                    self._decided[position] = Decided.model_validate_json(body)
+                    self._decided[position] = Decided.model_validate_json(_unpacked(body))
         return [self._decided[position] for position in positions]
 
     def turns(self, numbers: Collection[int]) -> list[StoredTurn]:
@@ -217,18 +219,25 @@ class _Histories(Mapping[str, History]):
         return int(self._records.values("SELECT coalesce(max(number), 0) FROM memories")[0])
 
 
-def entries_json(entries: Sequence[Entry], measures: Sequence[Measures]) -> str:
+def packed_entries(entries: Sequence[Entry], measures: Sequence[Measures]) -> bytes:
     """The `entries` column of a turn."""
     bare = [entry._replace(vector=None) for entry in entries]
     embedded = [entry.vector is not None for entry in entries]
-    return json.dumps([bare, measures, embedded], ensure_ascii=False, separators=(",", ":"))
+    return packed(json.dumps([bare, measures, embedded], ensure_ascii=False, separators=(",", ":")))
 
 
 def _parsed(decided: Decided, *row: Any) -> StoredTurn:
-    number, first_row, session, before, metadata, entries_as_json, vectors = row
-    entries, measures, embedded = json.loads(entries_as_json)
+    number, first_row, session, before, metadata, stored, vectors = row
+    entries, measures, embedded = json.loads(_unpacked(stored))
     indexed = Indexed(decided, list(map(Entry._make, entries)), metadata)
     return StoredTurn(number, first_row, session, before, indexed, measures, embedded, vectors)
+
+
+def _unpacked(body: bytes) -> str:
+    try:
+        return unpacked(body)
+    except StoreError as error:
+        raise DamagedError("a record is damaged") from error
 
 
 def _listed(values: Iterable[object]) -> str:

@@ -24,7 +24,7 @@ from rehear_projections.recall.large.records import (
     StoredTurn,
     Totals,
     digest,
-    entries_json,
+    packed_entries,
     vector_type,
 )
 from rehear_projections.recall.large.search_table import Columns, SearchTable
@@ -34,6 +34,7 @@ from rehear_streams.domain.events import Origin
 from rehear_streams.domain.log_entries import Settled
 from rehear_streams.domain.memories import History
 from rehear_streams.domain.vectors import unpack
+from rehear_streams.runtime.store import compression
 from rehear_streams.stages.exposure import conversation
 
 _TURNS_AT_ONCE = 2000
@@ -48,7 +49,7 @@ def add(
     before = Records(db)
     turns = [indexed(settled.extracted, settled.decided) for settled in batch]
     for settled, (decided, _, _) in zip(batch, turns, strict=True):
-        record = decided.position, *settled.checkpoint, settled.decisions_json
+        record = decided.position, *settled.checkpoint, compression.packed(settled.decisions_json)
         db.execute("INSERT INTO records VALUES (?, ?, ?, ?)", record)
         _add_memories(db, decided)
     dimensions = batch[0].extracted.embedder.dimensions
@@ -121,7 +122,7 @@ def _add_turns(
         vectors = np.empty(len(floats), vector_type(dimensions))
         vectors["whole"], vectors["scale"] = quantized(floats)
         place = number, decided.position, origin.id, row, session, last[0] if last else NO_TURN
-        content = metadata, entries_json(stored, measures), vectors.tobytes()
+        content = metadata, packed_entries(stored, measures), vectors.tobytes()
         db.execute("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*place, *content))
         labels = {"source": origin.source, "user": origin.role == "user" and origin.speaker}
         db.executemany(

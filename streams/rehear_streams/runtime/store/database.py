@@ -17,13 +17,14 @@ from rehear_streams.runtime.store.schema import PAGE_BYTES
 _BUSY_SECONDS = 120
 _BATCH_CHARACTERS = 8 << 20
 _USUAL_COMPRESSION = 4
-_WAL_BYTES = 4 << 20
 
 Kind = Literal["embedded log", "mirror of a Kafka log"]
 _APPLICATION_IDS: dict[Kind, int] = {
     "embedded log": 0x52484C47,
     "mirror of a Kafka log": 0x52484D52,
 }
+_WAL_BYTES: dict[Kind, int] = {"embedded log": 4 << 20, "mirror of a Kafka log": 512 << 10}
+"""A member of a group has a mirror for each of its partitions."""
 _Use = Literal["write", "read"]
 
 
@@ -74,7 +75,7 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """A write transaction: all of it is on disk when the block ends, or none of it."""
         with self._using("write") as writer:
-            if self._wal.exists() and self._wal.stat().st_size > _WAL_BYTES:
+            if self._wal.exists() and self._wal.stat().st_size > _WAL_BYTES[self._kind]:
                 self._checkpoint(writer)
             with writer:
                 writer.execute("BEGIN IMMEDIATE")
@@ -145,5 +146,5 @@ class Database:
         connection.create_function("unpacked", 1, unpacked, deterministic=True)
         connection.execute("PRAGMA wal_autocheckpoint = 0")
         # The WAL shrinks to this when it starts over, so a larger one is due for a checkpoint.
-        connection.execute(f"PRAGMA journal_size_limit = {_WAL_BYTES}")
+        connection.execute(f"PRAGMA journal_size_limit = {_WAL_BYTES[self._kind]}")
         return connection
