@@ -184,7 +184,7 @@ def clients(folder: Path, material: Material, options: argparse.Namespace) -> Ro
 
 
 def month(folder: Path, material: Material, options: argparse.Namespace) -> None:
-    """Each turn is searched for before the next is written, so each is a commit to LanceDB."""
+    """Each turn is searched for before the next is written, so LanceDB gets small commits."""
     turns = in_one_space(material.turns[: options.writes], "month", "0")
     with Rehear(folder / "bulk") as memory:
         _warm(memory)

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from rehear import Rehear
+from rehear_projections.recall import projection
 
 ANIMALS = ["bees", "goats", "hens", "carp", "geese", "mules"]
 
@@ -109,7 +110,8 @@ def test_projections_newer_than_a_restored_log_are_rebuilt(folder, tmp_path):
         assert memory.sql("FROM turns WHERE text LIKE '%goats%'") == []
 
 
-def test_many_small_writes_are_compacted_and_lose_nothing(memory, folder, capsys):
+def test_many_small_writes_are_compacted_and_lose_nothing(memory, folder, capsys, monkeypatch):
+    monkeypatch.setattr(projection, "_FEW_TURNS", 0)
     for number in range(40):
         memory.remember("a", f"value {number}", key=f"key {number}")
 

@@ -121,10 +121,10 @@ def _add_operators_routes(
     app: FastAPI, engine: Answerer, projector: Background, metrics: Metrics
 ) -> None:
     scrapes = CapacityLimiter(_THREADS_PER_ROUTE)
-    # Prometheus adds the members up, and must see each one while another is down.
-    status_of: Callable[[calls.StatusCall], Status] = (
-        engine.run if isinstance(engine, Engine) else engine.own_status
-    )
+
+    def status_of(call: calls.StatusCall) -> Status:
+        """Prometheus adds the members up, and must see each one while another is down."""
+        return engine.run(call) if isinstance(engine, Engine) else engine.own_status(call)
 
     @app.get("/healthz", operation_id="healthz", openapi_extra=_KEYLESS)
     async def healthz() -> dict[str, str]:
