@@ -5,6 +5,7 @@ ends most facts that are still true.
 """
 
 import random
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -18,12 +19,16 @@ from rehear_streams.models.vocabulary import Vocabulary
 from rehear_streams.ports import Embedder
 from rehear_streams.stages.claim_index import REACHES, ClaimIndex, IndexedClaim, claims_of
 from rehear_streams.stages.extract import extract
+from rehear_streams.text.sentences import sentences
 from training.corpus import ABOUT_OF_WHO, Fact, History, Turn
 from training.log_entries import log_entries
 
 _NEAREST_SHARE, _FARTHER_SHARE = 0.8, 0.33
 """Of the pairs that stand, what an epoch takes: of a claim's nearest, and of the rest."""
-_RETYPED_SHARE = 0.2
+_RETYPED_SHARE = _RAGGED_SHARE = 0.2
+_STRAY_SHARE = 0.4
+"""Of the sentences in which nothing lasts, how many pose as claims, as a tagger's mistakes do."""
+_SHORTEST_STRAY = 20
 _WIDELY_SEARCHED = 0.3
 """The share of claims that end nothing and yet get the search of one that sounds like a change."""
 
@@ -55,7 +60,17 @@ def _varied(pair: Pair, label: str, chance: random.Random) -> Pair:
         return Pair(later._replace(before="", after=""), earlier)
     if chance.random() < _RETYPED_SHARE:
         return Pair(_retyped(earlier), _retyped(later))
+    if chance.random() < _RAGGED_SHARE:
+        return Pair(earlier, _ragged(later, chance))
     return pair
+
+
+def _ragged(said: Wording, chance: random.Random) -> Wording:
+    """With a word too many or too few at its end, as a tagger may cut it."""
+    if chance.random() < 0.5 and (word := re.match(r"\W*\w+", said.after)):
+        return said._replace(text=said.text + word[0], after=said.after[word.end() :])
+    head, _, last = said.text.rpartition(" ")
+    return said._replace(text=head, after=f" {last}{said.after}") if head.count(" ") > 2 else said
 
 
 def _retyped(said: Wording) -> Wording:
@@ -72,7 +87,14 @@ def mine(history: History, embedder: Embedder) -> Iterator[Mined]:
     for logged, turn in zip(log_entries(history), history.turns, strict=True):
         extracted = extract(logged, tagger, embedder, generation=1)
         facts = {fact.start: fact for fact in turn.facts}
-        claims = [(claim, facts[claim.anchor.start]) for claim in claims_of(extracted)]
+        claims = []
+        for claim in claims_of(extracted):
+            if claim.anchor.start in facts:
+                claims.append((claim, facts[claim.anchor.start]))
+                continue
+            for other in index.neighbours(claim)[:1]:
+                if said[other.anchor][1].id not in ended:
+                    yield Mined(_pair(other, claim), "stands", is_nearest=True)
         judgements = []
         for claim, fact in claims:
             near = [other.anchor for other in index.neighbours(claim)]
@@ -87,9 +109,11 @@ def mine(history: History, embedder: Embedder) -> Iterator[Mined]:
                     )
                 # The corpus does not say how a claim bears on a fact that had already ended.
                 if old.id not in ended and not turn.doubtful:
-                    pair = Pair(other.wording._replace(before="", after=""), claim.wording)
-                    yield Mined(pair, label, is_nearest=near[:1] == [anchor])
-        index.add(extracted.model_copy(update={"judgements": tuple(judgements)}))
+                    yield Mined(_pair(other, claim), label, is_nearest=near[:1] == [anchor])
+        labelled = tuple(claim for claim in extracted.claims if claim.start in facts)
+        index.add(
+            extracted.model_copy(update={"claims": labelled, "judgements": tuple(judgements)})
+        )
         said |= {claim.anchor: (claim, fact) for claim, fact in claims}
         ended.update(name for fact in turn.facts for name in fact.ends)
 
@@ -101,12 +125,16 @@ def chosen_pairs(path: Path) -> Iterator[Mined]:
         yield Mined(Pair(Wording(earlier), Wording(later)), label, is_nearest=True)
 
 
+def _pair(earlier: IndexedClaim, later: IndexedClaim) -> Pair:
+    return Pair(earlier.wording._replace(before="", after=""), later.wording)
+
+
 def _label(old: Fact, new: Fact) -> str:
     return "ends" if old.id in new.ends else "restates" if old.id == new.id else "stands"
 
 
 class _Labels:
-    """A tagger that answers with the corpus's own labels."""
+    """A tagger that answers with the corpus's own labels, and some stray sentences."""
 
     name = "labels"
 
@@ -115,10 +143,23 @@ class _Labels:
 
     def tag(self, turn: TurnRecorded, _before: Sequence[TurnRecorded], /) -> Tags:
         labelled = self._turns[int(turn.origin.id)]
-        return Tags([self._claim(labelled, fact) for fact in labelled.facts])
+        claims = [self._claim(labelled, fact) for fact in labelled.facts]
+        return Tags([*claims, *self._strays(labelled)])
 
     def steering(self, _text: str, /) -> float:
         return 0
+
+    def _strays(self, turn: Turn) -> Iterator[Claim]:
+        """Only from a turn that ends nothing, so that none of them does."""
+        if turn.role != "user" or turn.doubtful or turn.regions or any(f.ends for f in turn.facts):
+            return
+        for start, end in sentences(turn.text):
+            text = turn.text[start:end]
+            is_free = all(fact.end <= start or fact.start >= end for fact in turn.facts)
+            tells = len(text) >= _SHORTEST_STRAY and text.endswith((".", "!"))
+            if is_free and tells and self._chance.random() < _STRAY_SHARE:
+                change = REACHES[1].change
+                yield Claim(start=start, end=end, text=text, trust="user", score=1, change=change)
 
     def _claim(self, turn: Turn, fact: Fact) -> Claim:
         end = fact.end + turn.text.startswith((".", "!"), fact.end)

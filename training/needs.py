@@ -21,7 +21,8 @@ from training.corpus import History
 
 _HIDDEN = 256
 _WIDTH = 128
-_EPOCHS = 30
+_EPOCHS = 15
+_LEARNING_RATE = 1.5e-3
 _DROPOUT = 0.3
 _HISTORIES_PER_STEP = 4
 _NEEDLESS = 10
@@ -96,18 +97,19 @@ class NeedsNetwork(nn.Module):
 def fit(training: Sequence[Case]) -> NeedsNetwork:
     torch.manual_seed(0)
     network = NeedsNetwork(training[0].facts.shape[1])
-    optimiser = torch.optim.AdamW(network.parameters(), 1e-3, weight_decay=0.3, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.3, fused=True)
     steps = [
         batch.tolist()
         for _ in range(_EPOCHS)
         for batch in torch.randperm(len(training)).split(_HISTORIES_PER_STEP)
     ]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 1e-3, len(steps), pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, len(steps), pct_start=0.1)
     for batch in steps:
         for messages, facts, needed in (training[number] for number in batch):
             logits = network(messages, facts)
             wrong = functional.binary_cross_entropy_with_logits(logits, needed, reduction="sum")
-            (wrong / 100).backward()
+            misranked = -(logits.log_softmax(1) * needed).sum()
+            ((wrong + misranked) / 100).backward()
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()
