@@ -69,7 +69,7 @@ def examples(memory: Rehear, suite: str, spaces: list[Json], scorer: Json) -> It
                 ask(memory, space, question)
             if not rank.called:
                 continue  # A request, for which the ranking was not asked.
-            [pool] = rank.call_args.args
+            pool = rank.call_args.args[0]
             measured = signals(pool)
             matrix = np.array([measured[name] for name in WEIGHTS], np.float32).T
             policy = unfitted(pool)

@@ -103,7 +103,9 @@ def fit(training: Sequence[Case]) -> NeedsNetwork:
         for _ in range(_EPOCHS)
         for batch in torch.randperm(len(training)).split(_HISTORIES_PER_STEP)
     ]
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, len(steps), pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, _LEARNING_RATE, len(steps), pct_start=0.1
+    )
     for batch in steps:
         for messages, facts, needed in (training[number] for number in batch):
             logits = network(messages, facts)

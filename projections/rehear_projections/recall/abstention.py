@@ -92,9 +92,10 @@ class Evidence:
         best = best[np.argsort(-margin[best])]
         return any(self._answers(row) for row in best[margin[best] >= 0].tolist())
 
-    def margin(self) -> float:
-        """How far the closest row is past the bar for `found`."""
-        return float(self._closeness.max()) - self._bar
+    @cached_property
+    def margins(self) -> Scores:
+        """How far each row is past the bar for `found`."""
+        return self._closeness - self._bar
 
     @cached_property
     def related(self) -> Mask:

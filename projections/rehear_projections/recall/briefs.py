@@ -39,9 +39,9 @@ def compose_with_core(
     chosen, _, _ = _choose(core, core_budget, count, may_skip_first=True)
     while chosen and count(_render(chosen, _turn_of)[0]) > core_budget:
         chosen.pop()
-    if not chosen:
-        return compose(hits, budget, count)
     opening, shown = _render(chosen, _turn_of)
+    if not shown:
+        return compose(hits, budget, count)
     in_core, repeated = {hit.quote.memory_id for hit in shown}, []
 
     def is_new(hit: Hit) -> bool:
@@ -50,7 +50,10 @@ def compose_with_core(
         return hit.quote.memory_id not in in_core
 
     room = int(budget - count(f"{opening}\n"))
-    others = list(islice(filter(is_new, hits), max(room // _SHORTEST_LINE, 1)))
+    others = [
+        hit._replace(doubted_by=hit.doubted_by - in_core)
+        for hit in islice(filter(is_new, hits), max(room // _SHORTEST_LINE, 1))
+    ]
     # A caller's counter need not add up, so the whole has the last word.
     while (rest := compose(others, room, count)).hits and count(f"{opening}\n{rest.text}") > budget:
         room -= 1
@@ -123,6 +126,7 @@ def _sitting_of(hit: Hit) -> Hashable:
 
 def _render(hits: list[Hit], line_of: Callable[[Hit], Hashable]) -> tuple[str, list[Hit]]:
     """The text and its items: each memory is one, and so are the passages of each turn."""
+    hits = _in_whole_pairs(hits)
     parts: dict[tuple[Section, str, str], Hit] = {}
     items: dict[int, Hit] = {}
     for group in _grouped(hits, _turn_of):
@@ -141,6 +145,15 @@ def _render(hits: list[Hit], line_of: Callable[[Hit], Hashable]) -> tuple[str, l
         sections.setdefault(line[0].section, {})[line[0].quote.label + words] = None
     text = [line for s in Section if s in sections for line in _framed(s, sections[s])]
     return "\n".join(text), [items[id(hit)] for hit in hits if id(hit) in items]
+
+
+def _in_whole_pairs(hits: list[Hit]) -> list[Hit]:
+    """Without a memory that may have ended, if there was no room for what would have ended it."""
+    while True:
+        present = {hit.quote.memory_id for hit in hits}
+        if len(whole := [hit for hit in hits if hit.doubted_by <= present]) == len(hits):
+            return hits
+        hits = whole
 
 
 def _grouped(hits: Iterable[Hit], key: Callable[[Hit], Hashable]) -> Iterable[list[Hit]]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rehear_projections.recall.hits import Hit, memory_quote
+from rehear_projections.recall.hits import Hit, Showing
 from rehear_projections.recall.index import KINDS
 from rehear_projections.recall.view import View
 from rehear_projections.recall.visibility import State
@@ -30,13 +30,11 @@ def core(view: View) -> Iterator[Hit]:
             ::-1
         ].tolist(),
     }
-    seen: set[str] = set()
+    shown = Showing(view)
     for section, rows in sections.items():
         for row in rows:
             memory = index.memories.by_id[index.entries[row].memory_id or ""]
             # An assistant's words do not bind every later reply, unless a person has pinned them.
-            if memory.id not in seen and (
-                section == Section.PINNED or memory.claim.trust == "user"
-            ):
-                seen.add(memory.id)
-                yield Hit(memory_quote(view, memory), section, score=1, is_core=True)
+            if section == Section.PINNED or memory.claim.trust == "user":
+                for hit in shown.memory(row):
+                    yield hit._replace(section=section, is_core=True)

@@ -1,5 +1,6 @@
 """What recall keeps of a decided turn."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ class Entry(NamedTuple):
     trust: Trust
     memory_id: str | None
     imagined: bool
+    sentence: int
+    """Where the passage in which it begins starts."""
     vector: bytes | None
 
 
@@ -35,10 +38,20 @@ class Indexed(NamedTuple):
 
 
 def indexed(extracted: Extracted, decided: Decided) -> Indexed:
+    starts = [0, *(passage.start for passage in extracted.passages)]
+
     def entry(span: Span, text: str, memory_id: str | None = None) -> Entry:
-        vector = extracted.vector_of(span)
-        found_by = " ".join(terms(text))
-        return Entry(span.start, span.end, text, found_by, span.trust, memory_id, False, vector)
+        return Entry(
+            start=span.start,
+            end=span.end,
+            text=text,
+            terms=" ".join(terms(text)),
+            trust=span.trust,
+            memory_id=memory_id,
+            imagined=False,
+            sentence=starts[bisect_right(starts, span.start) - 1],
+            vector=extracted.vector_of(span),
+        )
 
     entries = [
         entry(decision.claim, searchable(decision.claim), decision.memory_id)

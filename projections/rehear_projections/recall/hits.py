@@ -1,9 +1,11 @@
 """Ranked rows become hits: each thing once, the current before the outdated."""
 
+from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from rehear_projections.recall.query import Query
 from rehear_projections.recall.quotes import Quote
 from rehear_projections.recall.quotes import as_text as as_text
 from rehear_projections.recall.ranking import Ranked
@@ -21,13 +23,15 @@ from rehear_streams.text.words import words
 class Hit(NamedTuple):
     quote: Quote
     section: Section
-    score: float
+    score: float = 1
     rank: int = 0
     """The ranked row that led to it."""
     text: str | None = None
     """In place of the quote's, when a brief has joined others to it."""
     is_core: bool = False
     explanation: dict[str, float] | None = None
+    doubted_by: frozenset[str] = frozenset()
+    """The later memories that may have ended this one. A brief shows it only with them."""
 
     def item(self) -> Item:
         quote, origin = self.quote, self.quote.origin
@@ -49,51 +53,85 @@ class Hit(NamedTuple):
         )
 
 
-def hits(view: View, ranked: Ranked, *, looks_back: bool) -> Iterator[Hit]:
-    """A memory hands its rank to what replaced it, and then to newer ones that contradict it.
+class _Newer(NamedTuple):
+    """An active memory that has replaced an older one, or may have."""
 
-    Looking back also gives what is outdated, each saying in its own words, and whole sentences.
-    """
-    index, seen = view.index, set[str]()
-    states = view.states[ranked.rows].tolist()
-    rows = zip(ranked.rows.tolist(), ranked.scores.tolist(), states, strict=True)
-    for rank, (row, score, state) in enumerate(rows):
-        outdated, quotable = state != State.CURRENT, looks_back and state == State.OUTDATED
-        if not (memory_id := index.entries[row].memory_id):
-            if quotable or not outdated:
-                quote = passage_quote(view, row, outdated=outdated)
-                section = Section.UNVERIFIED if quote.trust == "tool" else Section.PASSAGES
-                yield Hit(quote, section, score, rank)
-        elif memory_id not in seen:
-            found = index.memories.by_id[memory_id]
-            newer = _newer_than(view, found)
-            leads = newer and ranked.literal[rank] and not outdated
-            for memory in (found, *newer) if leads else (*newer, found):
-                old = outdated and memory is found
-                if memory.id not in seen and (quotable or not old):
-                    yield Hit(
-                        memory_quote(view, memory, outdated=old), Section.MEMORIES, score, rank
-                    )
-                seen.add(memory.id)
-        if looks_back and memory_id and (quotable or not outdated):
-            for other in _around(view, row):
-                quote = passage_quote(view, other, outdated=outdated)
-                yield Hit(quote, Section.MEMORIES, score, rank)
+    memory: History
+    is_likely: bool
 
 
-def _around(view: View, row: int) -> Iterator[int]:
-    """A memory's row if it is a restatement, and the rest of its sentence."""
-    entries, turns = view.index.entries, view.index.turn.values
-    own = entries[row]
-    if own.text != searchable(view.index.memories.by_id[own.memory_id or ""].claim):
-        yield row
-    for other in (row - 1, row + 1):
-        if 0 <= other < len(entries) and turns[other] == turns[row] and view.shown[other]:
-            beside = entries[other]
-            touches = beside.end == own.start or beside.start == own.end
-            alike = view.states[other] == view.states[row] and beside.trust == own.trust
-            if touches and alike and not beside.memory_id:
-                yield other
+def hits(view: View, ranked: Ranked, query: Query) -> Iterator[Hit]:
+    """A question gets whole sentences as they were said, and a request only what matched."""
+    index, shown = view.index, Showing(view, with_outdated=query.looks_back)
+    rows, scores = ranked.rows.tolist(), ranked.scores.tolist()
+    for rank, (row, score) in enumerate(zip(rows, scores, strict=True)):
+        entry = index.entries[row]
+        if not entry.memory_id:
+            found = shown.passage(row, Section.PASSAGES)
+        else:
+            found = shown.memory(row, leads=bool(ranked.literal[rank]))
+        if not query.is_request:
+            found += shown.sentence(row)
+        yield from (hit._replace(score=score, rank=rank) for hit in found)
+
+
+class Showing:
+    """Turns rows into hits, with each memory once."""
+
+    def __init__(self, view: View, *, with_outdated: bool = False) -> None:
+        self._view, self._seen = view, set[str]()
+        self._quotable = (State.CURRENT, State.OUTDATED) if with_outdated else (State.CURRENT,)
+
+    def memory(self, row: int, *, leads: bool = True) -> list[Hit]:
+        """With the newer memories that have, or may have, replaced it.
+
+        Those that probably have come first, unless it is current and `leads`.
+        """
+        view, state = self._view, int(self._view.states[row])
+        memory = view.index.memories.by_id[view.index.entries[row].memory_id or ""]
+        if memory.id in self._seen:
+            return []
+        self._seen.add(memory.id)
+        newer, outdated = _newer_than(view, memory), state != State.CURRENT
+        own = [self._hit(memory, newer, outdated=outdated)] if state in self._quotable else []
+        first = [each for each in newer if each.is_likely and (outdated or not leads)]
+        return [*self._with_their_newer(first), *own, *self._with_their_newer(newer)]
+
+    def passage(self, row: int, section: Section) -> list[Hit]:
+        if (state := int(self._view.states[row])) not in self._quotable:
+            return []
+        quote = passage_quote(self._view, row, outdated=state != State.CURRENT)
+        return [Hit(quote, Section.UNVERIFIED if quote.trust == "tool" else section)]
+
+    def sentence(self, row: int) -> list[Hit]:
+        """What else is in the row's sentence, and a restated memory in this turn's own words."""
+        view, found = self._view, []
+        index, own = view.index, view.index.entries[row]
+        for other in index.rows_of(index.origin(row).id):
+            entry = index.entries[other]
+            is_alike = entry.sentence == own.sentence and entry.trust == own.trust
+            if not (is_alike and view.shown[other] and view.states[other] == view.states[row]):
+                continue
+            if not entry.memory_id:
+                found += self.passage(other, Section.MEMORIES) if other != row else []
+                continue
+            found += self.memory(other)
+            if entry.text != searchable(index.memories.by_id[entry.memory_id].claim):
+                found += self.passage(other, Section.MEMORIES)
+        return found
+
+    def _with_their_newer(self, newer: list[_Newer]) -> Iterator[Hit]:
+        waiting = deque(newer)
+        while waiting:
+            if (memory := waiting.popleft().memory).id not in self._seen:
+                self._seen.add(memory.id)
+                waiting += (still_newer := _newer_than(self._view, memory))
+                yield self._hit(memory, still_newer)
+
+    def _hit(self, memory: History, newer: list[_Newer], *, outdated: bool = False) -> Hit:
+        doubts = frozenset(() if outdated else (each.memory.id for each in newer))
+        quote = memory_quote(self._view, memory, outdated=outdated)
+        return Hit(quote, Section.MEMORIES, doubted_by=doubts)
 
 
 def memory_quote(view: View, memory: History, *, outdated: bool = False) -> Quote:
@@ -167,9 +205,9 @@ def _binds_another(view: View, quote: Quote) -> bool:
     return all(voice_of(origin.speaker) != voice_of(view.asker) for origin, _ in memory.sayings)
 
 
-def _newer_than(view: View, memory: History) -> list[History]:
-    """The active memories that replaced this one or may contradict it later, newest first."""
-    if not memory.changes and not memory.conflicts_with:
+def _newer_than(view: View, memory: History) -> list[_Newer]:
+    """Newest first."""
+    if not (memory.changes or memory.conflicts_with or memory.doubts):
         return []
     by_id, viewpoint = view.index.memories.by_id, view.viewpoint
     chain = {memory.id: memory}
@@ -180,11 +218,12 @@ def _newer_than(view: View, memory: History) -> list[History]:
         said = (saying.origin for saying in history.seen_from(viewpoint))
         return sorted((origin.settled_at, origin.at) for origin in said)[-1:]
 
-    rivals = [by_id[other] for other in memory.conflicts_with]
+    rivals = [by_id[other] for other in (*memory.conflicts_with, *memory.doubts)]
     rivals = [r for r in rivals if last_said(r) > last_said(memory) and _as_trusted(r, memory)]
+    heir = [memory] if len(chain) > 1 else []
     return [
-        newer
-        for newer in (*sorted(rivals, key=last_said, reverse=True), memory)
+        _Newer(newer, newer is memory or newer.id in memory.conflicts_with)
+        for newer in (*sorted(rivals, key=last_said, reverse=True), *heir)
         if newer.seen_from(viewpoint) and newer.standing(viewpoint).status == "active"
         if view.selects(newer.id)
     ]

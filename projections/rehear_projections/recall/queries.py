@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from rehear_projections.filters import Where
+from rehear_projections.recall.abstention import Evidence
 from rehear_projections.recall.core import core
 from rehear_projections.recall.hits import Hit, for_asker, hits
 from rehear_projections.recall.index import SpaceIndex
 from rehear_projections.recall.large import gathering
 from rehear_projections.recall.large.space import LargeSpace
-from rehear_projections.recall.query import Cue, Query
-from rehear_projections.recall.ranking import Ranked, rank
+from rehear_projections.recall.query import Query
+from rehear_projections.recall.ranking import NOTHING, Ranked, rank
 from rehear_projections.recall.requests import rank_for_general_question, rank_for_request
 from rehear_projections.recall.selection import Selection
 from rehear_projections.recall.session_start import opening
@@ -79,14 +80,15 @@ def _rank(pool: Shortlist, *, is_search: bool = False) -> Ranked:
     query = pool.query
     if query.needs and query.is_request:
         return rank_for_request(pool, query.needs, is_search=is_search)
+    if not len(pool.rows):
+        return NOTHING
     if query.needs and query.may_be_general:
         return rank_for_general_question(pool, query.needs)
-    return rank(pool)
+    return rank(pool, Evidence(pool))
 
 
 def _ranked_hits(view: View, query: Query, ranked: Ranked) -> Iterator[Hit]:
-    """What was superseded shows only to a query that asks about the past."""
-    return for_asker(view, hits(view, ranked, looks_back=query.looks_back))
+    return for_asker(view, hits(view, ranked, query))
 
 
 def pool_for(view: View, query: Query, budget: int) -> Shortlist:

@@ -46,14 +46,14 @@ class Ranked(NamedTuple):
 NOTHING = Ranked(np.empty(0, np.intp), np.empty(0), {}, np.empty(0, np.intp), np.empty(0, np.bool_))
 
 
-def rank(pool: Shortlist) -> Ranked:
-    if not len(pool.rows) or not (bearing := Evidence(pool)).found():
+def rank(pool: Shortlist, evidence: Evidence) -> Ranked:
+    if not evidence.found():
         return NOTHING
     parts: Signals = {name: WEIGHTS[name] * signal for name, signal in signals(pool).items()}
     parts |= unfitted(pool)
     scores = np.sum(list(parts.values()), axis=0)
-    listed = _listed(pool, bearing, scores)
-    parts["preference"] = _lift(scores, listed, bearing.wanted_anyway & pool.is_preference)
+    listed = _listed(pool, evidence, scores)
+    parts["preference"] = _lift(scores, listed, evidence.wanted_anyway & pool.is_preference)
     scores += parts["preference"]
     kept = np.flatnonzero(listed)
     said_at = pool.index.turn_at.values[pool.turns[pool.turn[kept]]]
@@ -75,12 +75,12 @@ def unfitted(pool: Shortlist) -> Signals:
     }
 
 
-def _listed(pool: Shortlist, bearing: Evidence, scores: Scores) -> Mask:
+def _listed(pool: Shortlist, evidence: Evidence, scores: Scores) -> Mask:
     listed = np.zeros(len(scores), np.bool_)
     if (outranking := (pool.index.turn_count - _TINY_SPACE) // _TURNS_PER_UNRELATED_ROW) > 0:
         listed[best_of(scores, outranking)] = True
-    listed &= scores >= scores[bearing.credible].max() - _WITHIN_OF_BEST
-    return (listed | bearing.related | bearing.wanted_anyway) & bearing.credible
+    listed &= scores >= scores[evidence.credible].max() - _WITHIN_OF_BEST
+    return (listed | evidence.related | evidence.wanted_anyway) & evidence.credible
 
 
 def _lift(scores: Scores, listed: Mask, preferences: Mask) -> Scores:

@@ -20,6 +20,8 @@ _LESSER_SHARE = 0.15
 """Once some memory is needed, others are shown from this share of the policy's threshold."""
 _CLEARLY_RELATED = 0.2
 """How far past the bar for `found` a row must be to count without the network."""
+_OWN_SHARE = 0.75
+"""Of that, what each further row must reach by itself. Context alone brings in unrelated talk."""
 _WITHIN_OF_BEST = 0.45
 _RELATED_SCORE = 0.4
 _CHANCE_FROM = 30
@@ -37,12 +39,12 @@ def rank_for_request(pool: Shortlist, needs: Needs, *, is_search: bool) -> Ranke
     # On the ranking's scale, where a close match is worth about 1.
     scores = dict(zip(rows.tolist(), np.cbrt(probabilities).tolist(), strict=True))
     needed = dict(scores)
-    if len(pool.rows) and (margin := Evidence(pool).margin()) >= (
-        0 if is_search else _CLEARLY_RELATED
-    ):
-        ranked = rank(pool)
+    least = 0 if is_search else _CLEARLY_RELATED
+    if len(pool.rows) and (margin := (evidence := Evidence(pool)).margins.max()) >= least:
+        ranked = rank(pool, evidence)
         gaps = ranked.scores.max(initial=0) - ranked.scores
-        close = (gaps <= _WITHIN_OF_BEST) | ranked.literal
+        related = is_search | (evidence.margins[ranked.places] >= _OWN_SHARE * least)
+        close = ((gaps <= _WITHIN_OF_BEST) & related) | ranked.literal
         for row, gap in zip(ranked.rows[close].tolist(), gaps[close].tolist(), strict=True):
             scores[row] = max(scores.get(row, -np.inf), _RELATED_SCORE + margin - gap)
     if not scores:
@@ -57,12 +59,10 @@ def rank_for_request(pool: Shortlist, needs: Needs, *, is_search: bool) -> Ranke
 
 def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     """Only the best answers. In a larger space a loose match may be chance: the network says."""
-    ranked = rank(pool)
+    ranked = rank(pool, evidence := Evidence(pool))
     if not len(ranked.rows):
         return ranked
-    is_loose = (
-        pool.index.turn_count >= _CHANCE_FROM and Evidence(pool).margin() < _CLEARLY_RELATED
-    )
+    is_loose = pool.index.turn_count >= _CHANCE_FROM and evidence.margins.max() < _CLEARLY_RELATED
     if is_loose and not len(_needed(pool.view, pool.query, needs)[0]):
         return NOTHING
     close = ranked.scores >= ranked.scores[0] - _WITHIN_OF_BEST

@@ -35,6 +35,7 @@ _COLUMNS: dict[str, Any] = {
     "trust": pa.string(),
     "memory_id": pa.string(),
     "imagined": pa.bool_(),
+    "sentence": pa.int32(),
     "vector": pa.binary(),
 }
 _NO_ENTRY = (None,) * len(Entry._fields)

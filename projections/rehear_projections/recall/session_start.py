@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
-from rehear_projections.recall.hits import Hit, memory_quote, passage_quote
+from rehear_projections.recall.hits import Hit, Showing, passage_quote
 from rehear_projections.recall.index import KINDS, NO_TURN
 from rehear_projections.recall.view import View
 from rehear_projections.recall.visibility import State
@@ -33,14 +33,12 @@ def opening(view: View) -> Iterator[Hit]:
     weight = freshness * (1 + view.importance(every))
     said_at = index.turn_at.values[index.turn.values]
     rows = np.lexsort((-every, -said_at, -weight))
-    seen: set[str] = set()
+    shown = Showing(view)
 
     def memories(section: Section, candidates: Iterable[int]) -> Iterator[Hit]:
         for row in candidates:
-            if (memory_id := index.entries[row].memory_id) and memory_id not in seen:
-                seen.add(memory_id)
-                quote = memory_quote(view, index.memories.by_id[memory_id])
-                yield Hit(quote, section, float(weight[row]))
+            for hit in shown.memory(row) if index.entries[row].memory_id else ():
+                yield hit._replace(section=section, score=float(weight[row]))
 
     def of_kinds(kinds: tuple[str, ...]) -> list[int]:
         wanted = lasting & np.isin(index.kind.values, [KINDS.index(kind) for kind in kinds])

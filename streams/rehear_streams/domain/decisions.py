@@ -57,6 +57,8 @@ class Decision(Frozen):
     changes: tuple[Change, ...] = ()
     conflicts_with: tuple[str, ...] = ()
     """Memories that may contradict this one. Both stay, and briefs put the newer first."""
+    doubts: tuple[str, ...] = ()
+    """The same, where it is unlikely. Only briefs heed it, by showing the newer with the older."""
     marks: tuple[Mark, ...] = ()
     holds: tuple[Anchor, ...] = ()
     """Passages, of this turn or earlier ones, that stay hidden until the memory is approved.

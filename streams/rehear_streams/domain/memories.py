@@ -71,6 +71,7 @@ class History:
     changes: list[tuple[datetime, Change]] = field(default_factory=list)
     marks: tuple[tuple[datetime, Action], ...] = ()
     conflicts_with: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
     holds: tuple[Anchor, ...] = ()
     """The text that is in quarantine with it."""
 
@@ -164,6 +165,9 @@ class Memories:
             for other in decision.conflicts_with:
                 memory.conflicts_with += (other,)
                 self.by_id[other].conflicts_with += (memory.id,)
+            for other in decision.doubts:
+                memory.doubts += (other,)
+                self.by_id[other].doubts += (memory.id,)
         for mark in decision.marks:
             self.by_id[mark.memory_id].marks += ((origin.recorded_at, mark.action),)
         for change in decision.changes:

@@ -17,7 +17,7 @@ from rehear_streams.policy.trust import TrustRules
 
 _SINCE_FORMAT_2 = {
     "extractor": {"judge"},
-    "reconcile": {"restate_at"},
+    "reconcile": {"restate_at", "doubt_at"},
     "recall": {"core_share", "critical_at", "needed_at"},
 }
 

@@ -35,6 +35,8 @@ class Reconcile(Frozen):
     correction_minutes: float = Field(default=30, ge=0)
     restate_at: float = Field(default=0.7, gt=0)
     """The probability from which a claim joins a memory. Above 1, only the same words do."""
+    doubt_at: float = Field(default=0.05, gt=0)
+    """The probability of a change from which a brief shows the older only with the later."""
 
     def ignored_keys(self) -> list[str]:
         """The retired keys that are not at their defaults."""

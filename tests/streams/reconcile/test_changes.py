@@ -143,7 +143,8 @@ BAKING = ("We bake on Mondays.", "We bake on Fridays.")
     [
         (0.8, {}, 1, 0),
         (0.79, {}, 0, 1),
-        (0.49, {}, 0, 0),
+        (0.04, {}, 0, 0),
+        (0.49, {"doubt_at": 0.5}, 0, 0),
         (0.6, {"change_at": 0.6}, 1, 0),
         (0.3, {"conflict_at": 0.3}, 0, 1),
         (1.0, {"change_at": 1.1}, 0, 1),
@@ -157,6 +158,15 @@ def test_the_policy_decides_what_a_probability_does(
 
     assert (len(chat.texts("superseded")), len(last(chat).conflicts_with)) == (superseded, linked)
     assert (f"probability {ends:.2f}" in last(chat).reason) == bool(superseded or linked)
+
+
+@pytest.mark.parametrize(("ends", "doubts"), [(0.04, 0), (0.05, 1), (0.49, 1), (0.5, 0)])
+def test_an_unlikely_change_is_a_doubt_and_no_conflict(listen, judge, ends, doubts):
+    judge.verdicts[BAKING] = Verdict(ends, restates=0)
+
+    decision = last(listen(*BAKING))
+
+    assert (len(decision.doubts), len(decision.conflicts_with)) == (doubts, ends >= 0.5)
 
 
 @pytest.mark.parametrize(("restate_at", "memories"), [(0.75, 1), (0.76, 2)])

@@ -125,7 +125,8 @@ def for_core(space: LargeSpace, asking: Asking, lines: int) -> View:
         _Search(partial(_best, earliest_last, earliest_last["critical"]), lines, usable),
         _Search(partial(_best, orders, orders["entry"]), lines, usable),
     ]
-    return _gather(space, asking, searches, pinned).view
+    turns = _gather(space, asking, searches, pinned).excerpt.turn_number.values.tolist()
+    return View(space.excerpt({*turns, *space.turns_saying(_newer(space, turns, asking))}), *asking)
 
 
 def for_opening(space: LargeSpace, asking: Asking, lines: int) -> View:
@@ -252,4 +253,5 @@ def _newer(space: LargeSpace, turns: Collection[int], asking: Asking) -> Iterato
             successor not in chain
         ):
             chain.append(successor)
-        yield from (by_id[newer] for newer in (*chain[1:][-1:], *by_id[chain[-1]].conflicts_with))
+        last = by_id[chain[-1]]
+        yield from (by_id[n] for n in (*chain[1:][-1:], *last.conflicts_with, *last.doubts))

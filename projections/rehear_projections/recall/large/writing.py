@@ -92,7 +92,8 @@ def _add_memories(db: sqlite3.Connection, decided: Decided) -> None:
             mentions[memory_id] |= Mention.PINS
         for change in decision.changes:
             mentions[change.memory_id] |= Mention.MAY_END
-        for other in (*decision.conflicts_with, *(mark.memory_id for mark in decision.marks)):
+        marked = (mark.memory_id for mark in decision.marks)
+        for other in (*decision.conflicts_with, *decision.doubts, *marked):
             mentions[other] |= Mention.REFERS
     rows = ((memory_id, decided.position, how.value) for memory_id, how in mentions.items())
     db.executemany("INSERT INTO mentions VALUES (?, ?, ?)", rows)

@@ -26,13 +26,15 @@ def reconcile(
 
     own = related.twin.id if related.twin else memory_id(index.space, origin.id, claim)
     novelty = "it was stated as a memory" if claim.stated else "it asserts something new"
+    linked = {rival.entry.id: rival.is_unlikely for rival in _doubts(related)}
     return Decision(
         outcome=_outcome(related),
         reason="; ".join(_reasons(related)) or novelty,
         claim=claim,
         memory_id=own,
         changes=tuple(_changes(related, own)),
-        conflicts_with=tuple(dict.fromkeys(rival.entry.id for rival in _doubts(related))),
+        conflicts_with=tuple(name for name, is_unlikely in linked.items() if not is_unlikely),
+        doubts=tuple(name for name, is_unlikely in linked.items() if is_unlikely),
     )
 
 

@@ -27,6 +27,8 @@ class Rival(NamedTuple):
     is_change: bool
     """Whether the later one ends the earlier. Otherwise both stay, linked."""
     reason: str
+    is_unlikely: bool = False
+    """It is only a doubt, and no conflict for a person to settle."""
 
 
 class Relations:
@@ -52,10 +54,12 @@ class Relations:
         earlier = {rival.entry: rival for rival in self._ended_by_rule()}
         later: dict[Entry, Rival] = {}
         for judgement, (at, entry) in sorted(judged, key=lambda each: -each[0].ends):
-            if judgement.ends < min(policy.conflict_at, policy.change_at) or entry in self.twins:
-                continue
             is_change = judgement.ends >= policy.change_at
-            rival = Rival(entry, max(at, self.at), is_change, f"probability {judgement.ends:.2f}")
+            is_unlikely = not is_change and judgement.ends < policy.conflict_at
+            if entry in self.twins or (is_unlikely and judgement.ends < policy.doubt_at):
+                continue
+            reason = f"probability {judgement.ends:.2f}"
+            rival = Rival(entry, max(at, self.at), is_change, reason, is_unlikely)
             if at > self.at:
                 later.setdefault(entry, rival)
             elif self._holds(entry) and not self._is_listed_with(entry):
