@@ -70,7 +70,7 @@ def hits(view: View, ranked: Ranked, query: Query) -> Iterator[Hit]:
             found = shown.passage(row, Section.PASSAGES)
         else:
             found = shown.memory(row, leads=bool(ranked.literal[rank]))
-        if not query.is_request:
+        if query.looks_back or not (query.is_request or query.may_be_general):
             found += shown.sentence(row)
         yield from (hit._replace(score=score, rank=rank) for hit in found)
 

@@ -6,7 +6,8 @@ Most requests need nothing, and what one does need seldom shares a word with it.
 import numpy as np
 
 from rehear_projections.recall.abstention import Evidence
-from rehear_projections.recall.column import Rows, Scores
+from rehear_projections.recall.answer_types import QUESTION
+from rehear_projections.recall.column import Mask, Rows, Scores
 from rehear_projections.recall.needs import Needs
 from rehear_projections.recall.query import Query
 from rehear_projections.recall.ranking import NOTHING, Ranked, rank
@@ -16,14 +17,16 @@ from rehear_streams.stages.extract import says_nothing
 
 _MOST_WEIGHED = 4096
 """Of a space's latest memories. Older ones are found only if they resemble the request."""
-_LESSER_SHARE = 0.15
+_LESSER_SHARE = 0.3
 """Once some memory is needed, others are shown from this share of the policy's threshold."""
-_CLEARLY_RELATED = 0.2
-"""How far past the bar for `found` a row must be to count without the network."""
-_OWN_SHARE = 0.75
-"""Of that, what each further row must reach by itself. Context alone brings in unrelated talk."""
+_CLEARLY_RELATED, _SURELY_RELATED = 0.2, 0.35
+"""How far past the bar for `found` the closest row must be, if some memory is needed and if not."""
+_OWN_MARGIN = 0.15
+"""What each further row must reach by itself, since context alone brings in unrelated talk."""
 _WITHIN_OF_BEST = 0.45
 _RELATED_SCORE = 0.4
+_SHORTEST_PASSAGE = 30
+"""In characters. A shorter one is an old greeting or order, and tells a request nothing."""
 _CHANCE_FROM = 30
 """In turns."""
 
@@ -39,12 +42,13 @@ def rank_for_request(pool: Shortlist, needs: Needs, *, is_search: bool) -> Ranke
     # On the ranking's scale, where a close match is worth about 1.
     scores = dict(zip(rows.tolist(), np.cbrt(probabilities).tolist(), strict=True))
     needed = dict(scores)
-    least = 0 if is_search else _CLEARLY_RELATED
+    least = 0 if is_search else _least_margin(pool, is_needed=bool(needed))
     if len(pool.rows) and (margin := (evidence := Evidence(pool)).margins.max()) >= least:
         ranked = rank(pool, evidence)
         gaps = ranked.scores.max(initial=0) - ranked.scores
-        related = is_search | (evidence.margins[ranked.places] >= _OWN_SHARE * least)
-        close = ((gaps <= _WITHIN_OF_BEST) & related) | ranked.literal
+        close = (gaps <= _WITHIN_OF_BEST) | ranked.literal
+        if not is_search:
+            close &= _tells(pool, ranked) & (evidence.margins[ranked.places] >= _OWN_MARGIN)
         for row, gap in zip(ranked.rows[close].tolist(), gaps[close].tolist(), strict=True):
             scores[row] = max(scores.get(row, -np.inf), _RELATED_SCORE + margin - gap)
     if not scores:
@@ -62,7 +66,7 @@ def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     ranked = rank(pool, evidence := Evidence(pool))
     if not len(ranked.rows):
         return ranked
-    is_loose = pool.index.turn_count >= _CHANCE_FROM and evidence.margins.max() < _CLEARLY_RELATED
+    is_loose = pool.index.turn_count >= _CHANCE_FROM and evidence.margins.max() < _SURELY_RELATED
     if is_loose and not len(_needed(pool.view, pool.query, needs)[0]):
         return NOTHING
     close = ranked.scores >= ranked.scores[0] - _WITHIN_OF_BEST
@@ -73,6 +77,19 @@ def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
         ranked.places[close],
         ranked.literal[close],
     )
+
+
+def _least_margin(pool: Shortlist, *, is_needed: bool) -> float:
+    is_small = pool.index.turn_count < _CHANCE_FROM
+    return _CLEARLY_RELATED if is_needed or is_small else _SURELY_RELATED
+
+
+def _tells(pool: Shortlist, ranked: Ranked) -> Mask:
+    """Whether each ranked row is a memory, or a passage that states something."""
+    index, rows = pool.index, ranked.rows
+    is_long = index.length.values[rows] >= _SHORTEST_PASSAGE
+    tells: Mask = index.is_memory.values[rows] | (is_long & ~pool.has(QUESTION)[ranked.places])
+    return tells
 
 
 def _needed(view: View, query: Query, needs: Needs) -> tuple[Rows, Scores]:
