@@ -24,6 +24,24 @@ class WholeTurns:
         return Tags([claim])
 
 
+class BareAnswers(WholeTurns):
+    """Only a user's turns are claims, and a "Yes." is one with the question before it."""
+
+    def tag(self, turn, before):
+        if turn.origin.role != "user":
+            return Tags()
+        [claim] = super().tag(turn, before).claims
+        if turn.text != "Yes.":
+            return Tags([claim])
+        if not (before and before[-1].text.endswith("?")):
+            return Tags()
+        leaning = {"text": f"{before[-1].text} — Yes.", "leans_on": (before[-1].origin.id,)}
+        return Tags([claim.model_copy(update=leaning)])
+
+    def steering(self, text):
+        return 0
+
+
 class LastWordJudge:
     """Claims that differ only in their last term are a change, unless a test says otherwise."""
 

@@ -17,6 +17,8 @@ _SWITCH = 1.0
 """What it costs, in logits, to start or end a run. It keeps a doubtful token from cutting one."""
 _PEAK_TOKENS = 8
 _LONGEST_TOPIC = 10
+_SURE_TOPIC = 0.8
+"""A turn may name several people, and the wrong one is worse than none."""
 _WORD_BEFORE = regex.compile(r"(?r)(?:\w+['\u2019])?\w*$")
 _WORD_AFTER = regex.compile(r"\w*(?:['\u2019.:/@_-]\w+)*")
 _LONGEST_WORD = 40
@@ -88,6 +90,8 @@ class TaggerOutput:
         first = int(starts.argmax())
         last = first + int(ends[first : first + _LONGEST_TOPIC].argmax())
         if first >= window.body:
+            if np.exp(starts[first] - np.logaddexp.reduce(starts)) < _SURE_TOPIC:
+                return None, False
             start, end = self.characters(range(first - shift, last - shift + 1))
             return self.text[start:end] or None, False
         tokens = window.context[first - CONTEXT_START : last - CONTEXT_START + 1]
