@@ -106,7 +106,10 @@ class Evidence:
         near = closeness >= max(_RELATED + self._chance, min(near_best, _SURELY_RELATED))
         voice = np.append(self._index.turn_voice.values[pool.turns], -1)
         replies = (closeness >= self._bar)[pool.turn_before] & (voice != voice[pool.turn_before])
-        related: Mask = (near | replies)[pool.turn]
+        # Where a memory answers, the rest of its turn is mostly the request that it came with.
+        is_answered = (self._is_memory & (self.margins >= 0)).any()
+        wanted = self._is_memory | (self.margins >= 0) | (not is_answered)
+        related: Mask = (near[pool.turn] & wanted) | replies[pool.turn]
         return related | self._akin_to_best(
             self._is_memory & ~related & (self._closeness >= _FAINT)
         )

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from rehear_projections.recall.answer_types import QUESTION
 from rehear_projections.recall.query import Query
 from rehear_projections.recall.quotes import Quote
 from rehear_projections.recall.quotes import as_text as as_text
@@ -18,6 +19,8 @@ from rehear_streams.stages.extract import searchable
 from rehear_streams.text.brief_frame import Section
 from rehear_streams.text.lexicon import REASONS
 from rehear_streams.text.words import words
+
+_COMPLETED = 3
 
 
 class Hit(NamedTuple):
@@ -61,7 +64,7 @@ class _Newer(NamedTuple):
 
 
 def hits(view: View, ranked: Ranked, query: Query) -> Iterator[Hit]:
-    """A question gets whole sentences as they were said, and a request only what matched."""
+    """A question gets whole sentences, as they were said. So do a request's first few hits."""
     index, shown = view.index, Showing(view, with_outdated=query.looks_back)
     rows, scores = ranked.rows.tolist(), ranked.scores.tolist()
     for rank, (row, score) in enumerate(zip(rows, scores, strict=True)):
@@ -70,7 +73,7 @@ def hits(view: View, ranked: Ranked, query: Query) -> Iterator[Hit]:
             found = shown.passage(row, Section.PASSAGES)
         else:
             found = shown.memory(row, leads=bool(ranked.literal[rank]))
-        if query.looks_back or not (query.is_request or query.may_be_general):
+        if not query.is_request or (rank < _COMPLETED and not _is_in_question(view, row)):
             found += shown.sentence(row)
         yield from (hit._replace(score=score, rank=rank) for hit in found)
 
@@ -106,11 +109,10 @@ class Showing:
     def sentence(self, row: int) -> list[Hit]:
         """What else is in the row's sentence, and a restated memory in this turn's own words."""
         view, found = self._view, []
-        index, own = view.index, view.index.entries[row]
-        for other in index.rows_of(index.origin(row).id):
+        index = view.index
+        for other in _sentence_of(view, row):
             entry = index.entries[other]
-            is_alike = entry.sentence == own.sentence and entry.trust == own.trust
-            if not (is_alike and view.shown[other] and view.states[other] == view.states[row]):
+            if not view.shown[other] or view.states[other] != view.states[row]:
                 continue
             if not entry.memory_id:
                 found += self.passage(other, Section.MEMORIES) if other != row else []
@@ -132,6 +134,16 @@ class Showing:
         doubts = frozenset(() if outdated else (each.memory.id for each in newer))
         quote = memory_quote(self._view, memory, outdated=outdated)
         return Hit(quote, Section.MEMORIES, doubted_by=doubts)
+
+
+def _sentence_of(view: View, row: int) -> list[int]:
+    index, own = view.index, view.index.entries[row]
+    beside = ((other, index.entries[other]) for other in index.rows_of(index.origin(row).id))
+    return [other for other, e in beside if (e.sentence, e.trust) == (own.sentence, own.trust)]
+
+
+def _is_in_question(view: View, row: int) -> bool:
+    return bool((view.index.traits.values[_sentence_of(view, row)] & QUESTION).any())
 
 
 def memory_quote(view: View, memory: History, *, outdated: bool = False) -> Quote:

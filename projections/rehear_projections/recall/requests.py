@@ -9,10 +9,8 @@ from rehear_projections.recall.abstention import Evidence
 from rehear_projections.recall.answer_types import QUESTION
 from rehear_projections.recall.column import Mask, Rows, Scores
 from rehear_projections.recall.needs import Needs
-from rehear_projections.recall.query import Query
 from rehear_projections.recall.ranking import NOTHING, Ranked, rank
 from rehear_projections.recall.shortlist import Shortlist
-from rehear_projections.recall.view import View
 from rehear_streams.stages.extract import says_nothing
 
 _MOST_WEIGHED = 4096
@@ -27,6 +25,7 @@ _WITHIN_OF_BEST = 0.45
 _RELATED_SCORE = 0.4
 _SHORTEST_PASSAGE = 30
 """In characters. A shorter one is an old greeting or order, and tells a request nothing."""
+_FEW_GUESSES = 3
 _CHANCE_FROM = 30
 """In turns."""
 
@@ -38,7 +37,7 @@ def rank_for_request(pool: Shortlist, needs: Needs, *, is_search: bool) -> Ranke
     """
     if says_nothing(pool.query.text):
         return NOTHING
-    rows, probabilities = _needed(pool.view, pool.query, needs)
+    rows, probabilities = _needed(pool, needs)
     # On the ranking's scale, where a close match is worth about 1.
     scores = dict(zip(rows.tolist(), np.cbrt(probabilities).tolist(), strict=True))
     needed = dict(scores)
@@ -66,10 +65,11 @@ def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     ranked = rank(pool, evidence := Evidence(pool))
     if not len(ranked.rows):
         return ranked
-    is_loose = pool.index.turn_count >= _CHANCE_FROM and evidence.margins.max() < _SURELY_RELATED
-    if is_loose and not len(_needed(pool.view, pool.query, needs)[0]):
-        return NOTHING
     close = ranked.scores >= ranked.scores[0] - _WITHIN_OF_BEST
+    if evidence.margins.max() < _SURELY_RELATED:
+        if pool.index.turn_count >= _CHANCE_FROM and not len(_needed(pool, needs)[0]):
+            return NOTHING
+        close[_FEW_GUESSES:] = False
     return Ranked(
         ranked.rows[close],
         ranked.scores[close],
@@ -92,8 +92,8 @@ def _tells(pool: Shortlist, ranked: Ranked) -> Mask:
     return tells
 
 
-def _needed(view: View, query: Query, needs: Needs) -> tuple[Rows, Scores]:
-    index = view.index
+def _needed(pool: Shortlist, needs: Needs) -> tuple[Rows, Scores]:
+    view, query, index = pool.view, pool.query, pool.index
     rows, features = index.need_features(needs)
     shown = np.flatnonzero(view.shown[rows])[-_MOST_WEIGHED:]
     if not len(rows := rows[shown]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 from typing import cast
 
@@ -36,6 +36,7 @@ _WORK_REPORT_CHARACTERS = 2500
 """How much of a reply is read: more after a tool's turn, since findings come from work."""
 _LOWEST_LOGIT = -1.0
 """Spans that score from about 0.27 are recorded, so that a policy can lower its threshold."""
+_JOINT_DIP = 1.0
 _SHORTEST_PASTE = _SHORTEST_STEERING = 4
 _BARE_ANSWER_WORDS = 4
 _CONTEXT_CHARACTERS = 400
@@ -157,11 +158,14 @@ def _bare_sender(output: TaggerOutput) -> Range | None:
 
 
 def _split_at_beginnings(output: TaggerOutput, run: range) -> Iterator[range]:
-    cuts = [run.start]
+    start, lasts = run.start, output.flag("lasts")
     for number in run[:-1]:
-        if number > cuts[-1] + 1 and output.flag("begins")[number] > 0:
-            cuts.append(number)
-    return (range(*pair) for pair in pairwise([*cuts, run.stop]))
+        if number > start + 1 and output.flag("begins")[number] > 0:
+            # One token that joins two facts, such as "and", is too short a gap to break a run.
+            is_joint = lasts[number - 1] < lasts[number - 2] - _JOINT_DIP
+            yield range(start, number - int(is_joint))
+            start = number
+    yield range(start, run.stop)
 
 
 def _claim(

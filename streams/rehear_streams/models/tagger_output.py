@@ -19,6 +19,8 @@ _PEAK_TOKENS = 8
 _LONGEST_TOPIC = 10
 _SURE_TOPIC = 0.8
 """A turn may name several people, and the wrong one is worse than none."""
+_TOPIC_SLACK = 2
+"""In tokens. "My son Theo" and "Theo" are the same choice."""
 _WORD_BEFORE = regex.compile(r"(?r)(?:\w+['\u2019])?\w*$")
 _WORD_AFTER = regex.compile(r"\w*(?:['\u2019.:/@_-]\w+)*")
 _LONGEST_WORD = 40
@@ -90,7 +92,8 @@ class TaggerOutput:
         first = int(starts.argmax())
         last = first + int(ends[first : first + _LONGEST_TOPIC].argmax())
         if first >= window.body:
-            if np.exp(starts[first] - np.logaddexp.reduce(starts)) < _SURE_TOPIC:
+            nearby = starts[max(0, first - _TOPIC_SLACK) : first + _TOPIC_SLACK + 1]
+            if np.exp(np.logaddexp.reduce(nearby) - np.logaddexp.reduce(starts)) < _SURE_TOPIC:
                 return None, False
             start, end = self.characters(range(first - shift, last - shift + 1))
             return self.text[start:end] or None, False
