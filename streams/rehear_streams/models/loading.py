@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -67,7 +68,9 @@ def onnx_session(weights: Path) -> Any:
     return onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
 
 
+@cache
 def packaged_session(weights: Path) -> Lazy[Any]:
+    """One for the process, however many memories and generations it has open."""
     return Lazy(lambda: onnx_session(weights), str(weights), "Install Rehear again.")
 
 

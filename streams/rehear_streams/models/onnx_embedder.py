@@ -1,5 +1,6 @@
 """A sentence-transformers model in ONNX form, run on the CPU."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ class OnnxEmbedder:
     def __init__(self, model: str = DEFAULT_MODEL) -> None:
         self._name = model
         self._model = Lazy(
-            lambda: _Model(model, *model_files(model)),
+            lambda: _load(model),
             f"the embedding model {model}",
             _LOCAL_FOLDER_HINT,
         )
@@ -54,8 +55,19 @@ def model_files(model: str) -> tuple[Path, Path]:
     return weights[0], folder / _TOKENIZER
 
 
+def _load(name: str) -> "_Model":
+    files = model_files(name)
+    return _shared(name, *files, tuple(map(fingerprint, files)))
+
+
+@lru_cache(maxsize=2)
+def _shared(name: str, weights: Path, tokenizer: Path, fingerprints: tuple[str, ...]) -> "_Model":
+    """Memories that are open in one process share a model, unless its files have changed."""
+    return _Model(name, weights, tokenizer, fingerprints[0])
+
+
 class _Model:
-    def __init__(self, name: str, weights: Path, tokenizer_file: Path) -> None:
+    def __init__(self, name: str, weights: Path, tokenizer_file: Path, digest: str) -> None:
         from tokenizers import Tokenizer, Truncation
 
         tokenizer = Tokenizer.from_file(str(tokenizer_file))
@@ -64,9 +76,7 @@ class _Model:
         self._tokenizer = tokenizer.compile()
         self._session = onnx_session(weights)
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
-        self.id = EmbedderId(
-            name=name, fingerprint=fingerprint(weights), dimensions=len(self.embed("a"))
-        )
+        self.id = EmbedderId(name=name, fingerprint=digest, dimensions=len(self.embed("a")))
 
     def embed(self, text: str) -> Vector:
         # One text per call: a quantised model's vectors depend on what shares their batch.
