@@ -6,22 +6,26 @@ Most requests need nothing, and what one does need seldom shares a word with it.
 import numpy as np
 
 from rehear_projections.recall.abstention import Evidence
-from rehear_projections.recall.column import Rows, Scores
+from rehear_projections.recall.answer_types import QUESTION
+from rehear_projections.recall.column import Mask, Rows, Scores
 from rehear_projections.recall.needs import Needs
-from rehear_projections.recall.query import Query
 from rehear_projections.recall.ranking import NOTHING, Ranked, rank
 from rehear_projections.recall.shortlist import Shortlist
-from rehear_projections.recall.view import View
 from rehear_streams.stages.extract import says_nothing
 
 _MOST_WEIGHED = 4096
 """Of a space's latest memories. Older ones are found only if they resemble the request."""
-_LESSER_SHARE = 0.15
+_LESSER_SHARE = 0.3
 """Once some memory is needed, others are shown from this share of the policy's threshold."""
-_CLEARLY_RELATED = 0.2
-"""How far past the bar for `found` a row must be to count without the network."""
+_CLEARLY_RELATED, _SURELY_RELATED = 0.2, 0.35
+"""How far past the bar for `found` the closest row must be, if some memory is needed and if not."""
+_OWN_MARGIN = 0.15
+"""What each further row must reach by itself, since context alone brings in unrelated talk."""
 _WITHIN_OF_BEST = 0.45
 _RELATED_SCORE = 0.4
+_SHORTEST_PASSAGE = 30
+"""In characters. A shorter one is an old greeting or order, and tells a request nothing."""
+_FEW_GUESSES = 3
 _CHANCE_FROM = 30
 """In turns."""
 
@@ -33,16 +37,17 @@ def rank_for_request(pool: Shortlist, needs: Needs, *, is_search: bool) -> Ranke
     """
     if says_nothing(pool.query.text):
         return NOTHING
-    rows, probabilities = _needed(pool.view, pool.query, needs)
+    rows, probabilities = _needed(pool, needs)
     # On the ranking's scale, where a close match is worth about 1.
     scores = dict(zip(rows.tolist(), np.cbrt(probabilities).tolist(), strict=True))
     needed = dict(scores)
-    if len(pool.rows) and (margin := Evidence(pool).margin()) >= (
-        0 if is_search else _CLEARLY_RELATED
-    ):
-        ranked = rank(pool)
+    least = 0 if is_search else _least_margin(pool, is_needed=bool(needed))
+    if len(pool.rows) and (margin := (evidence := Evidence(pool)).margins.max()) >= least:
+        ranked = rank(pool, evidence)
         gaps = ranked.scores.max(initial=0) - ranked.scores
         close = (gaps <= _WITHIN_OF_BEST) | ranked.literal
+        if not is_search:
+            close &= _tells(pool, ranked) & (evidence.margins[ranked.places] >= _OWN_MARGIN)
         for row, gap in zip(ranked.rows[close].tolist(), gaps[close].tolist(), strict=True):
             scores[row] = max(scores.get(row, -np.inf), _RELATED_SCORE + margin - gap)
     if not scores:
@@ -57,13 +62,14 @@ def rank_for_request(pool: Shortlist, needs: Needs, *, is_search: bool) -> Ranke
 
 def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     """Only the best answers. In a larger space a loose match may be chance: the network says."""
-    ranked = rank(pool)
+    ranked = rank(pool, evidence := Evidence(pool))
     if not len(ranked.rows):
         return ranked
-    is_loose = pool.index.turn_count >= _CHANCE_FROM and Evidence(pool).margin() < _CLEARLY_RELATED
-    if is_loose and not len(_needed(pool.view, pool.query, needs)[0]):
-        return NOTHING
     close = ranked.scores >= ranked.scores[0] - _WITHIN_OF_BEST
+    if evidence.margins.max() < _SURELY_RELATED:
+        if pool.index.turn_count >= _CHANCE_FROM and not len(_needed(pool, needs)[0]):
+            return NOTHING
+        close[_FEW_GUESSES:] = False
     return Ranked(
         ranked.rows[close],
         ranked.scores[close],
@@ -73,8 +79,21 @@ def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     )
 
 
-def _needed(view: View, query: Query, needs: Needs) -> tuple[Rows, Scores]:
-    index = view.index
+def _least_margin(pool: Shortlist, *, is_needed: bool) -> float:
+    is_small = pool.index.turn_count < _CHANCE_FROM
+    return _CLEARLY_RELATED if is_needed or is_small else _SURELY_RELATED
+
+
+def _tells(pool: Shortlist, ranked: Ranked) -> Mask:
+    """Whether each ranked row is a memory, or a passage that states something."""
+    index, rows = pool.index, ranked.rows
+    is_long = index.length.values[rows] >= _SHORTEST_PASSAGE
+    tells: Mask = index.is_memory.values[rows] | (is_long & ~pool.has(QUESTION)[ranked.places])
+    return tells
+
+
+def _needed(pool: Shortlist, needs: Needs) -> tuple[Rows, Scores]:
+    view, query, index = pool.view, pool.query, pool.index
     rows, features = index.need_features(needs)
     shown = np.flatnonzero(view.shown[rows])[-_MOST_WEIGHED:]
     if not len(rows := rows[shown]):
