@@ -180,6 +180,7 @@ def test_a_search_that_reads_only_a_few_turns_finds_what_is_behind_hidden_ones(m
     for number in range(6):
         memory.remember("a", f"Hive {number} has a new queen.")
     monkeypatch.setattr(queries, "_LEAST_SEEDS", 2)
+    monkeypatch.setattr(gathering, "_NEEDED", 1)
 
     assert "barn" in memory.search("a", "Where is the ladder?", limit=1)[0].text
     monkeypatch.setattr(gathering, "_MOST_ROWS", 1)
@@ -188,6 +189,7 @@ def test_a_search_that_reads_only_a_few_turns_finds_what_is_behind_hidden_ones(m
 
 def test_a_filter_is_applied_before_the_best_are_taken(memory, monkeypatch):
     monkeypatch.setattr(queries, "_LEAST_SEEDS", 2)
+    monkeypatch.setattr(gathering, "_NEEDED", 1)
     monkeypatch.setattr(gathering, "_MOST_ROWS", 1)
 
     for number, plant in enumerate(PLANTS, 6):
