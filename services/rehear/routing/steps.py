@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from rehear.api import calls
 from rehear.api.turns import TurnsCall
@@ -15,28 +16,24 @@ from rehear_projections.audit import gathered
 from rehear_projections.recall.hits import Hit
 from rehear_projections.recall.merging import Placed
 from rehear_projections.recall.quotes import Quote
-from rehear_streams.domain.events import Origin
 from rehear_streams.domain.fields import Frozen
-from rehear_streams.text.brief_frame import Section
+
+_HIT = TypeAdapter(Hit)
 
 
 class _SentHit(Frozen):
-    section: Section
-    origin: Origin
-    quote: dict[str, Any]
-    rest: dict[str, Any]
+    fields: dict[str, Any]
+    """A `Hit`'s, without what its quote has cached."""
     vector: bytes | None
 
     @classmethod
     def of(cls, hit: Hit, vector: bytes | None = None) -> Self:
         quote = {each.name: getattr(hit.quote, each.name) for each in fields(Quote) if each.init}
-        rest = hit._asdict()
-        del rest["quote"]
-        section, origin = rest.pop("section"), quote.pop("origin")
-        return cls(section=section, origin=origin, quote=quote, rest=rest, vector=vector)
+        return cls(fields=hit._asdict() | {"quote": quote}, vector=vector)
 
     def hit(self) -> Hit:
-        return Hit(Quote(origin=self.origin, **self.quote), self.section, **self.rest)
+        """Validating gives each field back the type that JSON took from it."""
+        return _HIT.validate_python(self.fields)
 
 
 class SentShare(Frozen):
