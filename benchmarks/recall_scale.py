@@ -27,6 +27,7 @@ from rehear.runtime.generations import Generation
 from rehear.settings import Settings
 from rehear.wiring.embedded import generations_of
 from rehear_projections.recall import queries
+from rehear_projections.recall.abstention import Evidence
 from rehear_projections.recall.entries import indexed
 from rehear_projections.recall.index import SpaceIndex
 from rehear_projections.recall.large.space import LargeSpace
@@ -76,7 +77,8 @@ def first_rows(
 ) -> set[tuple[str, int]]:
     """Each by its turn and its place there. Copies count apart, though a brief shows only one."""
     view = queries.view_for_brief(space, asking, query, BUDGET)
-    rows = rank(queries.pool_for(view, query, BUDGET)).rows[:FIRST].tolist()
+    pool = queries.pool_for(view, query, BUDGET)
+    rows = rank(pool, Evidence(pool)).rows[:FIRST].tolist() if len(pool.rows) else []
     return {(view.index.origin(row).id, view.index.entry(row).start) for row in rows}
 
 

@@ -21,7 +21,7 @@ from rehear_streams.domain.log_entries import (
 from rehear_streams.domain.tags import Tags
 
 if TYPE_CHECKING:
-    from rehear_streams.domain.vectors import Vector
+    from rehear_streams.domain.vectors import LabelledVectors, Vector
 
 
 class Embedder(Protocol):
@@ -187,6 +187,14 @@ class Snapshot(Protocol):
     position: int
 
     def read(self, key: Hashable) -> bytes | None: ...
+
+    def archive(self, first: int, rows: "LabelledVectors") -> None:
+        """With the next save, add these vectors, numbered from `first`, to an index."""
+
+    def archived_near(
+        self, vector: "Vector", owner: int, count: int, before: int
+    ) -> "LabelledVectors":
+        """Of those before a number, some that hold about the nearest so many for this owner."""
 
     def is_due(self, unsaved: int, *, in_backlog: bool) -> bool:
         """Whether a state that is so many records past this snapshot should be saved."""

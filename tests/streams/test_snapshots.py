@@ -22,7 +22,7 @@ from rehear_streams.domain.events import (
     TurnRecorded,
 )
 from rehear_streams.domain.judgements import Verdict
-from rehear_streams.domain.vectors import pack
+from rehear_streams.domain.vectors import LabelledVectors, pack
 from rehear_streams.policy import Policy
 from rehear_streams.ports import Models
 from rehear_streams.runtime import extract_runner
@@ -31,6 +31,7 @@ from rehear_streams.runtime.locks import FairLock
 from rehear_streams.runtime.pipeline import Pipeline
 from rehear_streams.runtime.store import snapshots
 from rehear_streams.runtime.store.local_store import LocalStore
+from rehear_streams.runtime.store.vector_archive import VectorArchive
 from rehear_streams.stages import vector_index
 from rehear_streams.stages.claim_index import ClaimIndex
 from rehear_streams.stages.decide import decide
@@ -120,7 +121,6 @@ def _small_limits(monkeypatch):
     monkeypatch.setattr(extract_runner, "EVERY_IN_A_BACKLOG", 20)
     for name, records in {"FIRST_AT": 5, "EVERY": 3, "EVERY_IN_A_BACKLOG": 20}.items():
         monkeypatch.setattr(snapshots, name, records)
-    monkeypatch.setattr(vector_index, "MAX_SEARCHED", 30)
     monkeypatch.setattr(vector_index, "_BLOCK_ROWS", 4)
 
 
@@ -162,6 +162,12 @@ def assert_equals_the_fold(log):
 
 def files(tmp_path):
     return sorted(tmp_path.glob("snapshots/*/*"))
+
+
+@pytest.fixture
+def _archiving(monkeypatch):
+    monkeypatch.setattr(vector_index, "_LEAST_IN_MEMORY", 8)
+    monkeypatch.setattr(vector_index, "_ARCHIVED_AT_ONCE", 8)
 
 
 @pytest.mark.parametrize(
@@ -275,16 +281,38 @@ def test_an_erasure_removes_the_snapshots_and_none_is_written_back(
     assert [holds_the_secret(path) for path in files(tmp_path)] == [False, False]
 
 
-def test_the_index_finds_what_a_plain_search_of_the_latest_vectors_finds():
-    chance, stored = np.random.default_rng(0), {}
-    vectors = chance.random((150, 4)).astype(np.float16).astype(np.float32)
-    index = vector_index.VectorIndex()
-    for row, vector in enumerate(vectors):
-        latest = range(max(0, row - 30), row)
-        expected = sorted(latest, key=lambda other: -vectors[other] @ vector)[:3]
-        assert index.nearest(vector, 0, 0, 3) == expected
-        index.add(vector, row, 0)
-        if chance.random() < 0.1:
-            stored |= index.changes()
-            index = vector_index.VectorIndex(stored.get)
-    assert sum(value is not None for value in stored.values()) <= 1 + 30 // 4 + 2
+@pytest.mark.usefixtures("_archiving")
+@pytest.mark.parametrize("harm", [lambda _: None, shutil.rmtree], ids=["kept", "lost"])
+def test_archived_claims_are_matched_until_they_are_erased(tmp_path, log, new_process, harm):
+    events = list(history(random.Random(0), 70))
+    write(log, new_process(), events[:45])
+    [archive] = tmp_path.glob("snapshots/*/*.lance")
+    harm(archive)
+
+    for more in (events[45:60], events[60:]):
+        write(log, new_process(), more)
+
+    assert_equals_the_fold(log)
+    assert archive.exists()
+    origin = Origin(id="e", at=FIRST_DAY, recorded_at=FIRST_DAY)
+    log.append([HistoryRevised(space="s", origin=origin, erased=["t3"])])
+    log.store.revisions.purge(log.store.revisions.last_erasure())
+    assert files(tmp_path) == []
+
+
+def test_the_archives_index_finds_a_claims_rivals(tmp_path):
+    chance = np.random.default_rng(0)
+    vectors = chance.standard_normal((1536, 60), np.float32) / np.sqrt(60, dtype=np.float32)
+    labels = np.stack([np.arange(1536), np.arange(1536) % 3], axis=1).astype(np.int32)
+    archive = VectorArchive(tmp_path / "claims.lance")
+    for first in (0, 512, 512, 1024):
+        rows = slice(first, first + 512)
+        archive.add(first, LabelledVectors(vectors[rows], labels[rows]))
+
+    assert len(archive) == 1536
+    assert list((tmp_path / "claims.lance" / "_indices").iterdir())
+    for row in (3, 700, 1501, 1502):
+        near = vectors[row] + 0.05 * chance.standard_normal(60, np.float32)
+        groups, owners = archive.near(near, owner=1, count=3, before=1502).labels.T
+        assert (row in groups) == (row != 1502)
+        assert set(owners) == {0, 1}

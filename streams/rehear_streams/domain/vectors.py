@@ -1,5 +1,7 @@
 """Embedding vectors, and the 16-bit form in which records store them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,3 +15,15 @@ def pack(vector: Vector) -> bytes:
 
 def unpack(packed: bytes) -> Vector:
     return np.frombuffer(packed, STORED_FLOAT).astype(np.float32)
+
+
+class LabelledVectors(NamedTuple):
+    """A row of each for every vector."""
+
+    vectors: Vector
+    labels: NDArray[np.int32]
+
+
+def padded(vectors: Vector) -> Vector:
+    """To a multiple of eight dimensions, which LanceDB's index needs."""
+    return np.pad(vectors, [(0, 0)] * (vectors.ndim - 1) + [(0, -vectors.shape[-1] % 8)])

@@ -31,7 +31,7 @@ class ClaimIndexCache:
         snapshot = store.snapshots.open("candidates", space, store.source(self._generation), epoch)
         if snapshot.position > until:
             return Folded(ClaimIndex(epoch), None)
-        return Folded(ClaimIndex(epoch, snapshot.read, snapshot.position), snapshot)
+        return Folded(ClaimIndex(epoch, snapshot), snapshot)
 
     def catch_up(self, index: Index, space: str, until: int) -> None:
         """Add the log's records up to a position. Any thread may call this."""

@@ -12,7 +12,8 @@ from rehear_streams.domain.chains import START
 from rehear_streams.domain.events import Anchor
 from rehear_streams.domain.judgements import Wording
 from rehear_streams.domain.vectors import Vector, unpack
-from rehear_streams.stages.tables import Changes, Read, Tables, as_json
+from rehear_streams.ports import Snapshot
+from rehear_streams.stages.tables import Changes, Tables, as_json
 from rehear_streams.stages.vector_index import VectorIndex
 
 _CONTEXT_CHARACTERS = 80
@@ -74,12 +75,11 @@ class _Group:
 
 
 class ClaimIndex:
-    def __init__(self, epoch: int = START, read: Read | None = None, position: int = START) -> None:
-        """With `read`, it goes on from a snapshot that was taken at the position."""
-        self.epoch, self.position = epoch, position
+    def __init__(self, epoch: int = START, snapshot: Snapshot | None = None) -> None:
+        self.epoch, self.position = epoch, snapshot.position if snapshot else START
         self.unsaved = 0
         """How many records it has taken since the snapshot."""
-        self._tables = tables = Tables(read)
+        self._tables = tables = Tables(snapshot.read if snapshot else None)
         number = as_json(int)
         self._groups: dict[int, _Group] = tables.new("groups", as_json(_Group))
         self._by_identity: dict[Hashable, int] = tables.new("by_identity", number)
@@ -87,7 +87,7 @@ class ClaimIndex:
         self._last_in_thread: dict[Hashable, int] = tables.new("last_in_thread", number)
         self._owners: dict[str | None, int] = tables.new("owners", number)
         self._counters: dict[str, int] = tables.new("counters", number, int)
-        self._vectors = VectorIndex(read)
+        self._vectors = VectorIndex(snapshot)
 
     def __len__(self) -> int:
         """About how many claims it holds in memory."""

@@ -1,37 +1,39 @@
-"""The vectors of a space's latest distinct claims, searched exactly.
+"""The vectors of a space's distinct claims.
 
-A snapshot keeps them packed in blocks, so a new process reads them without parsing any record.
+The latest are searched exactly, in memory, and a snapshot keeps them packed in blocks. Older ones
+move to the snapshot's archive, which has an index.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rehear_streams.domain.vectors import STORED_FLOAT, Vector
-from rehear_streams.stages.tables import Changes, Read
+from rehear_streams.domain.vectors import STORED_FLOAT, LabelledVectors, Vector
+from rehear_streams.ports import Snapshot
+from rehear_streams.stages.tables import Changes
 
-MAX_SEARCHED = 50_000
-"""A claim is compared with this many of the space's latest distinct claims, at most."""
+_LEAST_IN_MEMORY = 16_384
+_ARCHIVED_AT_ONCE = 4096
 _BLOCK_ROWS = 256
 _LABEL = np.dtype("<i4")
 
 
 class VectorIndex:
-    """Each row has a vector, the number of its claims' group, and an owner or 0."""
+    """Each row has a vector and two labels: the number of its claims' group, and an owner or 0."""
 
-    def __init__(self, read: Read | None = None) -> None:
+    def __init__(self, snapshot: Snapshot | None = None) -> None:
+        self._snapshot = snapshot
         self._vectors: Vector = np.empty((0, 0), np.float32)
-        self._labels: NDArray[np.int32] = np.empty((0, 2), _LABEL)
+        self._labels = np.empty((0, 2), _LABEL)
         self._first = self._end = self._saved = 0
-        """Row numbers: the first that the arrays hold, the next to add, and the first unsaved."""
-        if read and (shape := read("vectors")):
-            self._load(read, *map(int, shape.split()))
+        """Row numbers: the first in memory, the next to add, and the first unsaved."""
+        if snapshot and (shape := snapshot.read("vectors")):
+            self._load(snapshot, *map(int, shape.split()))
 
     def __len__(self) -> int:
         return self._end - self._first
 
     def add(self, vector: Vector, group: int, owner: int) -> None:
         if len(self) == len(self._vectors):
-            self._make_room(len(vector))
+            self._keep_from(self._first, len(vector))
         self._vectors[len(self)], self._labels[len(self)] = vector, (group, owner)
         self._end += 1
 
@@ -39,9 +41,11 @@ class VectorIndex:
         """The closest groups from that cosine up. With an owner, none that has another."""
         if not len(self):
             return []
-        searched = slice(max(0, len(self) - MAX_SEARCHED), len(self))
-        cosines = self._vectors[searched] @ vector
-        groups, owners = self._labels[searched].T
+        searched = [self._rows(self._first, self._end)]
+        if self._snapshot and self._first:
+            searched.insert(0, self._snapshot.archived_near(vector, owner, count, self._first))
+        cosines = np.concatenate([rows.vectors @ vector for rows in searched])
+        groups, owners = np.concatenate([rows.labels for rows in searched]).T
         if owner:
             cosines[(owners != 0) & (owners != owner)] = -1
         close = np.flatnonzero(cosines >= cosine)
@@ -52,32 +56,38 @@ class VectorIndex:
         if self._saved == self._end:
             return
         yield "vectors", b"%d %d" % (self._end, self._vectors.shape[1])
-        first = _first_kept(self._end)
-        for start in range(_first_kept(self._saved), min(first, self._saved), _BLOCK_ROWS):
+        first = _first_in_memory(self._end)
+        if self._snapshot and first > self._first:
+            self._snapshot.archive(self._first, self._rows(self._first, first))
+        for start in range(self._first, min(first, self._saved), _BLOCK_ROWS):
             yield ("vectors", start), None
-        for start in range(max(first, _block_of(self._saved)), self._end, _BLOCK_ROWS):
-            rows = slice(start - self._first, min(start + _BLOCK_ROWS, self._end) - self._first)
-            vectors = self._vectors[rows].astype(STORED_FLOAT)
-            yield ("vectors", start), self._labels[rows].tobytes() + vectors.tobytes()
+        unsaved = max(first, self._saved - self._saved % _BLOCK_ROWS)
+        for start in range(unsaved, self._end, _BLOCK_ROWS):
+            vectors, labels = self._rows(start, min(start + _BLOCK_ROWS, self._end))
+            yield ("vectors", start), labels.tobytes() + vectors.astype(STORED_FLOAT).tobytes()
 
     def mark_saved(self) -> None:
         self._saved = self._end
+        if (first := _first_in_memory(self._end)) > self._first:
+            self._keep_from(first, self._vectors.shape[1])
 
-    def _load(self, read: Read, end: int, dimensions: int) -> None:
-        self._first, self._end, self._saved = _first_kept(end), end, end
+    def _rows(self, start: int, end: int) -> LabelledVectors:
+        rows = slice(start - self._first, end - self._first)
+        return LabelledVectors(self._vectors[rows], self._labels[rows])
+
+    def _load(self, snapshot: Snapshot, end: int, dimensions: int) -> None:
+        self._first, self._end, self._saved = _first_in_memory(end), end, end
         self._allocate(dimensions)
         for start in range(self._first, end, _BLOCK_ROWS):
-            count, block = min(_BLOCK_ROWS, end - start), read(("vectors", start)) or b""
-            rows = slice(start - self._first, start - self._first + count)
-            labels = self._labels[rows] = np.frombuffer(block, _LABEL, 2 * count).reshape(-1, 2)
-            vectors = np.frombuffer(block, STORED_FLOAT, offset=labels.nbytes)
-            self._vectors[rows] = vectors.reshape(count, dimensions)
+            count, block = min(_BLOCK_ROWS, end - start), snapshot.read(("vectors", start)) or b""
+            vectors, labels = self._rows(start, start + count)
+            labels[:] = np.frombuffer(block, _LABEL, 2 * count).reshape(-1, 2)
+            vectors[:] = np.frombuffer(block, STORED_FLOAT, offset=labels.nbytes).reshape(count, -1)
 
-    def _make_room(self, dimensions: int) -> None:
-        """Rows that are no longer searched are dropped on the way."""
-        kept = slice(_first_kept(self._end) - self._first, len(self))
-        vectors, labels = self._vectors[kept], self._labels[kept]
-        self._first += kept.start
+    def _keep_from(self, first: int, dimensions: int) -> None:
+        """In new arrays, with room to grow."""
+        vectors, labels = self._rows(first, self._end)
+        self._first = first
         self._allocate(dimensions)
         self._vectors[: len(self)] = vectors.reshape(-1, dimensions)
         self._labels[: len(self)] = labels
@@ -88,9 +98,6 @@ class VectorIndex:
         self._labels = np.empty((rows, 2), _LABEL)
 
 
-def _block_of(row: int) -> int:
-    return row - row % _BLOCK_ROWS
-
-
-def _first_kept(end: int) -> int:
-    return _block_of(max(0, end - MAX_SEARCHED))
+def _first_in_memory(end: int) -> int:
+    older = max(0, end - _LEAST_IN_MEMORY)
+    return older - older % _ARCHIVED_AT_ONCE

@@ -20,7 +20,7 @@ from rehear_projections.damage import DamagedError, failure_as_damage
 from rehear_projections.recall.large.excerpt import Excerpt
 from rehear_projections.recall.large.records import StoredTurn, digest, vector_type
 from rehear_streams.domain.judgements import voice_of
-from rehear_streams.domain.vectors import STORED_FLOAT, Vector
+from rehear_streams.domain.vectors import STORED_FLOAT, Vector, padded
 
 _T = TypeVar("_T")
 Columns = dict[str, NDArray[Any]]
@@ -70,7 +70,7 @@ class SearchTable:
 
     def nearest(self, vector: Vector, where: str, count: int) -> Columns:
         def query(table: Any) -> Any:
-            search = table.search(_padded(vector), "vector").distance_type("dot")
+            search = table.search(padded(vector), "vector").distance_type("dot")
             return _filtered(search, where).select([*_FOUND, "_distance"]).limit(count)
 
         return self._columns(query, _FOUND)
@@ -164,7 +164,7 @@ def search_rows(excerpt: Excerpt, turns: Sequence[StoredTurn], dimensions: int) 
     packed = np.frombuffer(b"".join(turn.vectors for turn in turns), vector_type(dimensions))
     vectors = np.zeros((len(entries), dimensions), np.float32)
     vectors[embedded] = packed["whole"] * packed["scale"][:, None]
-    stored = _padded(vectors).astype(STORED_FLOAT)
+    stored = padded(vectors).astype(STORED_FLOAT)
     by_turn = {
         "turn": excerpt.turn_number.values,
         "log_position": [turn.indexed.decided.position for turn in turns],
@@ -228,11 +228,6 @@ def _any_of(terms: Sequence[str]) -> MatchQuery:
 
 def _filtered(search: Any, where: str) -> Any:
     return search.where(where, prefilter=True) if where else search
-
-
-def _padded(vectors: Vector) -> Vector:
-    """The index needs a multiple of eight dimensions."""
-    return np.pad(vectors, [(0, 0)] * (vectors.ndim - 1) + [(0, -vectors.shape[-1] % 8)])
 
 
 def _as_array(column: pa.ChunkedArray) -> NDArray[Any]:

@@ -5,12 +5,13 @@ very record at which it was taken. One that is missing or damaged is made again 
 """
 
 import hashlib
+import shutil
 import sqlite3
 import zlib
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rehear_streams.diagnostics import logger
 from rehear_streams.domain.chains import START
@@ -19,6 +20,10 @@ from rehear_streams.domain.log_entries import Stream
 from rehear_streams.runtime.folder_errors import as_store_errors
 from rehear_streams.runtime.locks import FairLock
 from rehear_streams.runtime.store.database import Database
+
+if TYPE_CHECKING:
+    from rehear_streams.domain.vectors import LabelledVectors, Vector
+    from rehear_streams.runtime.store.vector_archive import VectorArchive
 
 FIRST_AT = 1024
 """A space with fewer records than this is quick to fold, and has no snapshot."""
@@ -63,11 +68,11 @@ class Snapshots:
 
     def open(self, stream: Stream, space: str, generation: int, epoch: int) -> "Snapshot":
         chain = Chain(stream, space, generation, epoch)
-        return Snapshot(self, chain, self._folder_of(space) / _file_name(chain))
+        return Snapshot(self, chain, self._folder_of(space) / f"{_name(chain)}.sqlite")
 
     def older_than(self, space: str, epoch: int) -> list[Path]:
         """The space's files from before the revision at this position."""
-        files = self._folder_of(space).glob("*_*_*.sqlite*")
+        files = self._folder_of(space).glob("*_*_*.*")
         return [path for path in files if int(path.stem.rpartition("_")[2]) < epoch]
 
     def purge(self, spaces: Iterable[str]) -> None:
@@ -84,10 +89,10 @@ class Snapshots:
                FROM heads WHERE space = ?1""",
             (space, START),
         )
-        current = {_file_name(Chain(*chain)) for chain in chains}
+        current = {_name(Chain(*chain)) for chain in chains}
         for path in self._folder_of(space).glob("*"):
-            if path.name.removesuffix("-journal") not in current:
-                path.unlink(missing_ok=True)
+            if path.stem not in current:
+                _remove(path)
 
     def stamp(self, chain: Chain, position: int) -> int | None:
         """The stamp of the chain's record there. None if it has none, or has been revised."""
@@ -103,11 +108,14 @@ class Snapshots:
 
 
 class Snapshot:
-    """One state of a file. It holds no connection, so any thread or forked child may use it."""
+    """One state of a file. It holds no connection to it, so any thread may use it."""
 
     def __init__(self, snapshots: Snapshots, chain: Chain, path: Path) -> None:
         self._snapshots, self._chain, self._path = snapshots, chain, path
         self.position, self._stamp = START, 0
+        self._archive_path = path.with_suffix(".lance")
+        self._archive: VectorArchive | None = None
+        self._to_archive: tuple[int, LabelledVectors] | None = None
         if path.exists():
             # Under the lock, since a file that is being created would pass for a damaged one.
             with snapshots.lock.held(), suppress(SnapshotGoneError), self._connected() as db:
@@ -124,6 +132,15 @@ class Snapshot:
             if [row[:2] for row in rows] != [(self.position, self._stamp)]:
                 raise SnapshotGoneError
             return None if rows[0][2] is None else zlib.decompress(rows[0][2])
+
+    def archive(self, first: int, rows: "LabelledVectors") -> None:
+        self._to_archive = first, rows
+
+    def archived_near(
+        self, vector: "Vector", owner: int, count: int, before: int
+    ) -> "LabelledVectors":
+        with self._opened_archive() as archive:
+            return archive.near(vector, owner, count, before)
 
     def is_due(self, unsaved: int, *, in_backlog: bool) -> bool:
         if in_backlog:
@@ -142,6 +159,7 @@ class Snapshot:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 snapshots.remove_outdated(self._chain.space)
                 Path(f"{self._path}-journal").unlink(missing_ok=True)
+                _remove(self._archive_path)
             with self._connected("rwc" if is_new else "rw") as db, db:
                 db.execute("BEGIN IMMEDIATE")
                 for table in _SCHEMA if is_new else ():
@@ -149,6 +167,11 @@ class Snapshot:
                 was = db.execute("SELECT position, stamp FROM head").fetchall()
                 if was != ([] if is_new else [(self.position, self._stamp)]):
                     raise SnapshotGoneError
+                if self._to_archive:
+                    # First, so that no snapshot counts on rows that the archive lacks.
+                    with self._opened_archive() as archive:
+                        archive.add(*self._to_archive)
+                    self._to_archive = None
                 db.execute("DELETE FROM head")
                 db.execute("INSERT INTO head VALUES (?, ?)", (position, stamp))
                 kept = (entry for entry in entries if entry[1] is not None)
@@ -156,6 +179,26 @@ class Snapshot:
                 removed = ((key,) for key, value in entries if value is None)
                 db.executemany("DELETE FROM entries WHERE key = ?", removed)
         self.position, self._stamp = position, stamp
+
+    @contextmanager
+    def _opened_archive(self) -> Iterator["VectorArchive"]:
+        # Late, since most spaces have no archive and LanceDB is slow to import.
+        from rehear_streams.runtime.store.vector_archive import VectorArchive
+
+        try:
+            if self._archive is None:
+                self._archive = VectorArchive(self._archive_path)
+            yield self._archive
+        except (OSError, RuntimeError, ValueError) as error:
+            if "No space left" in str(error):
+                raise StoreError(f"cannot write {self._archive_path}: the disk is full") from error
+            raise self._discarded(error) from error
+
+    def _discarded(self, error: Exception) -> SnapshotGoneError:
+        logger.info("discarding a snapshot", cause=str(error))
+        with as_store_errors():
+            self._path.unlink(missing_ok=True)
+        return SnapshotGoneError()
 
     @contextmanager
     def _connected(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
@@ -168,14 +211,18 @@ class Snapshot:
             if code in _DISK_FAULTS or (code, mode) == ("SQLITE_CANTOPEN", "rwc"):
                 # Making it again would fail in the same way, for ever.
                 raise StoreError(f"cannot write the snapshot {self._path}: {error}") from error
-            logger.info("discarding a snapshot", cause=str(error))
-            with as_store_errors():
-                self._path.unlink(missing_ok=True)
-            raise SnapshotGoneError from error
+            raise self._discarded(error) from error
 
 
-def _file_name(chain: Chain) -> str:
-    return f"{chain.stream}{_LAYOUT}_{chain.generation}_{chain.epoch}.sqlite"
+def _name(chain: Chain) -> str:
+    return f"{chain.stream}{_LAYOUT}_{chain.generation}_{chain.epoch}"
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def _digest(key: Hashable) -> bytes:

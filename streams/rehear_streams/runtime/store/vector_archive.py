@@ -1,0 +1,71 @@
+"""The vectors of a large space's older claims, in a LanceDB table beside match's snapshot."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import lancedb
+import numpy as np
+import pyarrow as pa
+from lancedb.index import IvfRq
+
+from rehear_streams.domain.vectors import STORED_FLOAT, LabelledVectors, Vector, padded
+
+_INDEXED_FROM = 1024
+_SPARE_ROWS = 64
+"""The index only estimates distances, so it is asked for more rows than are wanted."""
+_CACHE_BYTES = 64 << 20
+
+
+class VectorArchive:
+    """Rows are only ever added, in order. It holds no text."""
+
+    def __init__(self, path: Path) -> None:
+        session = lancedb.Session(_CACHE_BYTES, _CACHE_BYTES)
+        self._path, self._db = path, lancedb.connect(path.parent, session=session)
+        self._table: Any = self._db.open_table(path.stem) if path.exists() else None
+
+    def __len__(self) -> int:
+        """With what other processes have added."""
+        if self._table is None:
+            return 0
+        self._table.checkout_latest()
+        return int(self._table.count_rows())
+
+    def add(self, first: int, rows: LabelledVectors) -> None:
+        """Rows that it has, from a save that was cut short, are skipped."""
+        if (held := len(self)) < first:
+            raise ValueError("it lacks earlier rows")
+        vectors, labels = (part[held - first :] for part in rows)
+        if not len(vectors):
+            return
+        stored, end = padded(vectors).astype(STORED_FLOAT), held + len(vectors)
+        new = pa.table(
+            {
+                "number": np.arange(held, end),
+                "claims": labels[:, 0],
+                "owner": labels[:, 1],
+                "vector": pa.FixedSizeListArray.from_arrays(stored.ravel(), stored.shape[1]),
+            }
+        )
+        if self._table is None:
+            self._table = self._db.create_table(self._path.stem, new)
+        else:
+            self._table.add(new)
+        # The index is trained afresh each time the rows double.
+        if end >= _INDEXED_FROM and end.bit_length() > held.bit_length():
+            self._table.create_index("vector", config=IvfRq(distance_type="dot"), replace=True)
+        self._table.optimize(cleanup_older_than=timedelta(minutes=1))
+
+    def near(self, vector: Vector, owner: int, count: int, before: int) -> LabelledVectors:
+        """Rows before a number, in order, among which are about the nearest so many."""
+        if (held := len(self)) < before:
+            raise ValueError("it lacks rows")
+        search = self._table.search(padded(vector), "vector").distance_type("dot")
+        wanted = [f"owner IN (0, {owner})"] * bool(owner) + [f"number < {before}"] * (held > before)
+        if wanted:
+            search = search.where(" AND ".join(wanted), prefilter=True)
+        found = search.limit(count + _SPARE_ROWS).to_arrow().sort_by("number")
+        stored = np.asarray(found["vector"].combine_chunks().flatten(), np.float32)
+        vectors = stored.reshape(-1, len(padded(vector)))[:, : len(vector)]
+        return LabelledVectors(vectors, np.stack([found["claims"], found["owner"]], axis=1))
