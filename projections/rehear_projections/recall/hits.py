@@ -66,16 +66,17 @@ class _Newer(NamedTuple):
 def hits(view: View, ranked: Ranked, query: Query) -> Iterator[Hit]:
     """A question gets whole sentences, as they were said. So do a request's first few hits."""
     index, shown = view.index, Showing(view, with_outdated=query.looks_back)
-    rows, scores = ranked.rows.tolist(), ranked.scores.tolist()
+    rows, scores, is_request = ranked.rows.tolist(), ranked.scores.tolist(), query.is_request
     for rank, (row, score) in enumerate(zip(rows, scores, strict=True)):
         entry = index.entries[row]
         if not entry.memory_id:
             found = shown.passage(row, Section.PASSAGES)
         else:
             found = shown.memory(row, leads=bool(ranked.literal[rank]))
-        if not query.is_request or (rank < _COMPLETED and not _is_in_question(view, row)):
+        if not is_request or (rank < _COMPLETED and not _is_in_question(view, row)):
             found += shown.sentence(row)
-        yield from (hit._replace(score=score, rank=rank) for hit in found)
+        for hit in found:
+            yield Hit(hit.quote, hit.section, score, rank, doubted_by=hit.doubted_by)
 
 
 class Showing:
@@ -111,14 +112,14 @@ class Showing:
         view, found = self._view, []
         index = view.index
         for other in _sentence_of(view, row):
-            entry = index.entries[other]
-            if not view.shown[other] or view.states[other] != view.states[row]:
+            if other != row and not (view.shown[other] and view.states[other] == view.states[row]):
                 continue
-            if not entry.memory_id:
-                found += self.passage(other, Section.MEMORIES) if other != row else []
-                continue
-            found += self.memory(other)
-            if entry.text != searchable(index.memories.by_id[entry.memory_id].claim):
+            if memory_id := (entry := index.entries[other]).memory_id:
+                found += self.memory(other)
+                is_unquoted = entry.text != searchable(index.memories.by_id[memory_id].claim)
+            else:
+                is_unquoted = other != row
+            if is_unquoted:
                 found += self.passage(other, Section.MEMORIES)
         return found
 
@@ -136,10 +137,20 @@ class Showing:
         return Hit(quote, Section.MEMORIES, doubted_by=doubts)
 
 
-def _sentence_of(view: View, row: int) -> list[int]:
-    index, own = view.index, view.index.entries[row]
-    beside = ((other, index.entries[other]) for other in index.rows_of(index.origin(row).id))
-    return [other for other, e in beside if (e.sentence, e.trust) == (own.sentence, own.trust)]
+def _sentence_of(view: View, row: int) -> range:
+    entries, turns = view.index.entries, view.index.turn.values
+    own, start, stop = entries[row], row, row + 1
+
+    def belongs(other: int) -> bool:
+        if not 0 <= other < len(entries) or turns[other] != turns[row]:
+            return False
+        return (entries[other].sentence, entries[other].trust) == (own.sentence, own.trust)
+
+    while belongs(start - 1):
+        start -= 1
+    while belongs(stop):
+        stop += 1
+    return range(start, stop)
 
 
 def _is_in_question(view: View, row: int) -> bool:

@@ -164,10 +164,10 @@ class Memories:
             self._by_turn[origin.id].append((decision.claim, memory))
             for other in decision.conflicts_with:
                 memory.conflicts_with += (other,)
-                self.by_id[other].conflicts_with += (memory.id,)
+                self.by_id[other].conflicts_with += (decision.memory_id,)
             for other in decision.doubts:
                 memory.doubts += (other,)
-                self.by_id[other].doubts += (memory.id,)
+                self.by_id[other].doubts += (decision.memory_id,)
         for mark in decision.marks:
             self.by_id[mark.memory_id].marks += ((origin.recorded_at, mark.action),)
         for change in decision.changes:
