@@ -3,35 +3,40 @@
 import math
 import sys
 import threading
-from collections.abc import Collection, Hashable, Mapping, Sequence
-from datetime import datetime
-from typing import Protocol, get_args
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from rehear_projections.recall.answer_types import traits
 from rehear_projections.recall.column import Column, Rows
 from rehear_projections.recall.entries import Entry, Indexed
 from rehear_projections.recall.exact_search import Vectors
 from rehear_projections.recall.fates import Fates, Table
 from rehear_projections.recall.keywords import Keywords
 from rehear_projections.recall.needs import Needs
+from rehear_projections.recall.outlines import KINDS as KINDS
+from rehear_projections.recall.outlines import (
+    MEASURES,
+    PASSAGE,
+    Measures,
+    Outline,
+    measured,
+    outline,
+    session_of,
+    weight_of,
+)
 from rehear_projections.recall.quotes import Quote
 from rehear_projections.recall.visibility import RowStates
-from rehear_streams.domain.candidates import Kind
 from rehear_streams.domain.chains import START
 from rehear_streams.domain.decisions import Decided, Decision
 from rehear_streams.domain.events import Origin
 from rehear_streams.domain.memories import History, Memories
 from rehear_streams.domain.vectors import Vector, unpack
-from rehear_streams.stages.exposure import conversation
 from rehear_streams.text.sentences import LONGEST_SENTENCE
 
-KINDS: tuple[str, ...] = (*get_args(Kind), "passage")
 NO_TURN = -1
 _KEPT_QUOTES = 4096
 _BYTES_PER_QUOTE = 700
-_MOST_NEWS = 12
 _VECTORS_AT_ONCE = 8192
 _BYTES_PER_SPACE = 10_000
 _BYTES_PER_TURN = 1500
@@ -39,9 +44,14 @@ _BYTES_PER_ENTRY = 500
 _BYTES_PER_DECISION = 1500
 _BYTES_PER_DIGEST = 100
 
+_Name = TypeVar("_Name")
+_Item_co = TypeVar("_Item_co", covariant=True)
 
-Measures = tuple[int, int, int]
-"""Of a row: how many terms it has, how many of them are `news`, and its `traits`."""
+
+class Numbered(Protocol[_Item_co]):
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, place: int, /) -> _Item_co: ...
 
 
 class KnownMemories(Protocol):
@@ -56,18 +66,19 @@ class TurnIndex(Table):
     """
 
     states: RowStates
+    entries: Numbered[Entry]
+    origins: Numbered[Origin]
+    """By turn."""
 
     def __init__(self, space: str, memories: KnownMemories) -> None:
         self.space, self.memories = space, memories
         self.turn_count = 0
         """In the whole space."""
-        self._object_bytes = _BYTES_PER_SPACE
         self.keywords = Keywords()
         self.states = RowStates(memories.by_id)
         self.pinned: dict[str, None] = {}
         """The memories that have ever been pinned."""
 
-        self.entries: list[Entry] = []
         self.turn = Column(np.int32)
         self.length = Column(np.int32)
         """In characters, where a turn's is in terms."""
@@ -84,7 +95,6 @@ class TurnIndex(Table):
         self._need_rows, self._need_features = Column(np.int32), Column(np.float32)
         self._need_rows_until = 0
 
-        self.origins: list[Origin] = []
         self.turn_number = Column(np.int32)
         """Its place among the turns of the whole space."""
         self.turn_opens = Column(np.bool_)
@@ -114,8 +124,6 @@ class TurnIndex(Table):
         """When the last thing was said."""
         self.quotes: dict[Hashable, Quote] = {}
         """Those that were printed lately."""
-        self._session_starts: list[int] = []
-        self._last_in_session: dict[int, int] = {}
         self._rows_of_turn: dict[str, range] = {}
 
     def keep(self, key: Hashable, quote: Quote) -> Quote:
@@ -149,6 +157,10 @@ class TurnIndex(Table):
     def memory(self, memory_id: str) -> History:
         return self.memories.by_id[memory_id]
 
+    def holding(self, memory_id: str) -> "TurnIndex":  # noqa: ARG002
+        """An index with every turn that says the memory: this one, if it has them."""
+        return self
+
     def entry(self, row: int) -> Entry:
         return self.entries[row]
 
@@ -166,83 +178,70 @@ class TurnIndex(Table):
     ) -> dict[int, set[str]]:
         return self.keywords.sharing(terms, least, also)
 
-    def _add_turns(self, turns: Sequence[Indexed]) -> None:
-        origins = [turn.decided.origin for turn in turns]
-        counts = np.array([len(turn.entries) for turn in turns])
-        starts = len(self.entries) + counts.cumsum() - counts
-        sessions, before = [], []
-        for number, (origin, start) in enumerate(zip(origins, starts.tolist(), strict=True)):
-            session = self.sessions.setdefault(conversation(origin), len(self.sessions))
-            if session == len(self._session_starts):
-                self._session_starts.append(start)
-            sessions.append(session)
-            before.append(self._last_in_session.get(session, NO_TURN))
-            self._last_in_session[session] = len(self.origins) + number
-            self._rows_of_turn[origin.id] = range(start, start + len(turns[number].entries))
-        self.turn_number.extend(self.turn_count + np.arange(len(turns)))
-        self.turn_count += len(turns)
-        self.turn_opens.extend(np.array(before) == NO_TURN)
-        self.turn_start.extend(starts)
+    def _add(self, turns: Sequence[Outline], measures: Measures) -> None:
+        """Later turns than any that it has, and their rows."""
+        first = len(self.turn_number)
+        numbers, before, counts, ids, sessions, roles, speakers, sources, *rest = zip(
+            *turns, strict=True
+        )
+        said_at, holds_from, recorded_at, metadata = rest
+        self.turn_number.extend(numbers)
+        self._link(np.array(before, np.int32))
         self.turn_rows.extend(counts)
-        self.turn_session.extend(sessions)
-        self.turn_before.extend(before)
-        self.turn_after.extend(np.full(len(turns), NO_TURN))
-        following = np.flatnonzero(np.array(before) != NO_TURN)
-        self.turn_after.values[np.array(before)[following]] = len(self.origins) + following
-        for number, turn in enumerate(turns, len(self.origins)):
-            for digest in turn.metadata.split():
-                self.turns_with_metadata.setdefault(digest, []).append(number)
-                self._object_bytes += _BYTES_PER_DIGEST
-        self.origins += origins
-        self.turn_source.extend(
-            [self.sources.setdefault(o.source, len(self.sources)) for o in origins]
-        )
-        self.turn_at.extend(said_at := [origin.at.timestamp() for origin in origins])
-        self.turn_holds_from.extend([_holds_from(turn.decided).timestamp() for turn in turns])
-        self.latest = max(self.latest, *said_at)
-        self.turn_recorded_at.extend([origin.recorded_at.timestamp() for origin in origins])
-        voices = len(self.voices)
-        self.turn_voice.extend(
-            [self.voices.setdefault((o.role, o.speaker), len(self.voices)) for o in origins]
-        )
-        if len(self.voices) > voices:
-            self.speakers = [name for role, name in self.voices if name and role == "user"]
-        self._object_bytes += _BYTES_PER_TURN * len(turns)
+        ends = len(self.turn) + np.cumsum(counts)
+        self.turn_start.extend(starts := ends - counts)
+        self._rows_of_turn.update(zip(ids, map(range, starts.tolist(), ends.tolist()), strict=True))
+        self.turn_session.extend(_numbered(self.sessions, sessions))
+        self.turn_voice.extend(_numbered(self.voices, zip(roles, speakers, strict=True)))
+        self.turn_source.extend(_numbered(self.sources, sources))
+        self.turn_at.extend(said_at)
+        self.turn_holds_from.extend(holds_from)
+        self.turn_recorded_at.extend(recorded_at)
+        for turn, digests in enumerate(metadata, first):
+            for digest in digests.split():
+                self.turns_with_metadata.setdefault(digest, []).append(turn)
 
-    def _add_entries(self, entries: list[Entry], measures: Sequence[Measures]) -> None:
-        """Of the turns that were added last."""
-        first_turn = int(self.turn.values[-1]) + 1 if self.entries else 0
-        counts = self.turn_rows.values[first_turn:]
-        numbers = np.repeat(np.arange(len(counts)), counts)
-        lengths, news, marks = zip(*measures, strict=True)
-        self.entries += entries
-        self.turn.extend(first_turn + numbers)
-        self.length.extend([len(entry.text) for entry in entries])
-        self.turn_length.extend(np.bincount(numbers, lengths))
-        self.news.extend(np.minimum(news, _MOST_NEWS))
-        self.traits.extend(marks)
-        self.is_memory.extend([entry.memory_id is not None for entry in entries])
-        self.is_imagined.extend([entry.imagined for entry in entries])
-        self.is_trusted.extend([entry.trust != "tool" for entry in entries])
-        claims = [e.memory_id and self.memories.by_id[e.memory_id].claim for e in entries]
-        self.kind.extend([KINDS.index(claim.kind if claim else "passage") for claim in claims])
-        self.importance.extend([claim.importance if claim else 0 for claim in claims])
-        self.critical.extend([claim.critical if claim else 0 for claim in claims])
-        self.states.grow(len(entries))
+        turn_of = np.repeat(np.arange(len(turns)), counts)
+        self.turn.extend(first + turn_of)
+        self.turn_length.extend(np.bincount(turn_of, measures["terms"]))
+        self.length.extend(measures["length"])
+        self.news.extend(measures["news"])
+        self.traits.extend(measures["traits"])
+        self.is_memory.extend(measures["kind"] != KINDS.index("passage"))
+        self.is_imagined.extend(measures["is_imagined"])
+        self.is_trusted.extend(measures["is_trusted"])
+        self.kind.extend(measures["kind"])
+        self.importance.extend(measures["importance"])
+        self.critical.extend(measures["critical"])
+        self.states.grow(len(measures))
+
+    def _link(self, before: Rows) -> None:
+        """For the newest turns. A turn has a neighbour only if its true one is here."""
+        first, places = len(self.turn_before), np.searchsorted(self.turn_number.values, before)
+        is_here = self.turn_number.values[places] == before
+        self.turn_opens.extend(before == NO_TURN)
+        self.turn_before.extend(np.where(is_here, places, NO_TURN))
+        self.turn_after.extend(np.full(len(before), NO_TURN))
+        self.turn_after.values[places[is_here]] = first + np.flatnonzero(is_here)
 
 
 class SpaceIndex(TurnIndex):
     """The whole of a small space."""
 
     memories: Memories
+    entries: list[Entry]
+    origins: list[Origin]
 
     def __init__(self, space: str) -> None:
         super().__init__(space, Memories())
         self.position = self.epoch = START
         self.in_use = threading.Lock()
-        self.size = _BYTES_PER_SPACE
+        self.entries, self.origins = [], []
+        self.size = self._object_bytes = _BYTES_PER_SPACE
         """An estimate in bytes, for the cache."""
         self._fates = Fates()
+        self._session_starts: dict[str | int, int] = {}
+        self._last_in_session: dict[str | int, int] = {}
 
     def extend(self, turns: Sequence[Indexed]) -> None:
         """Take the turns that continue this index; any that it already holds are skipped."""
@@ -261,7 +260,6 @@ class SpaceIndex(TurnIndex):
                 taken.append((turn.decided, rows))
         if fresh:
             self._add_turns(fresh)
-            self._add_terms_and_entries(fresh)
             self._add_vectors([entry.vector for turn in fresh for entry in turn.entries])
         for decided, rows_by_then in taken:
             self._fates.tie(self, decided, rows_by_then)
@@ -277,20 +275,30 @@ class SpaceIndex(TurnIndex):
     def values_of(self, key: str) -> list[History]:
         return self.memories.by_key.get(key, [])
 
-    def _add_terms_and_entries(self, turns: Sequence[Indexed]) -> None:
-        entries: list[Entry] = []
-        measures = []
-        sessions = self.turn_session.values[-len(turns) :].tolist()
-        for turn, session in zip(turns, sessions, strict=True):
-            for entry in turn.entries:
-                row, found_by = len(self.entries) + len(entries), entry.terms.split()
-                news = self.keywords.add(row, found_by, self._session_starts[session])
-                measures.append((len(found_by), news, traits(entry.text, found_by)))
-                if entry.memory_id:
-                    self.states.tie(entry.memory_id, [row])
-                entries.append(entry._replace(terms="", vector=None))
-                self._object_bytes += _BYTES_PER_ENTRY + sys.getsizeof(entry.text)
-        self._add_entries(entries, measures)
+    def _add_turns(self, turns: Sequence[Indexed]) -> None:
+        outlines, measures, voices = [], [], len(self.voices)
+        for number, turn in enumerate(turns, self.turn_count):
+            session = session_of(turn.decided.origin)
+            outlines.append(outline(turn, number, self._last_in_session.get(session, NO_TURN)))
+            self._last_in_session[session] = number
+            opened = self._session_starts.setdefault(session, len(self.entries))
+            measures += [self._add_entry(entry, opened) for entry in turn.entries]
+            self.origins.append(turn.decided.origin)
+            self._object_bytes += _BYTES_PER_TURN + _BYTES_PER_DIGEST * len(turn.metadata.split())
+        self._add(outlines, np.array(measures, MEASURES))
+        self.turn_count += len(turns)
+        self.latest = max(self.latest, *(turn.at for turn in outlines))
+        if len(self.voices) > voices:
+            self.speakers = [name for role, name in self.voices if name and role == "user"]
+
+    def _add_entry(self, entry: Entry, session_start: int) -> tuple[float, ...]:
+        row, terms, weight = len(self.entries), entry.terms.split(), PASSAGE
+        if entry.memory_id:
+            self.states.tie(entry.memory_id, [row])
+            weight = weight_of(self.memory(entry.memory_id).claim)
+        self.entries.append(entry._replace(terms="", vector=None))
+        self._object_bytes += _BYTES_PER_ENTRY + sys.getsizeof(entry.text)
+        return measured(entry, terms, self.keywords.add(row, terms, session_start), weight)
 
     def _add_vectors(self, vectors: list[bytes | None]) -> None:
         for start in range(0, len(vectors), _VECTORS_AT_ONCE):
@@ -304,6 +312,6 @@ def pins(decision: Decision) -> bool:
     return decision.outcome == "pinned" or bool(decision.claim and decision.claim.pinned)
 
 
-def _holds_from(decided: Decided) -> datetime:
-    corrections = (d.claim.holds_from for d in decided.decisions if d.claim and d.claim.holds_from)
-    return next(corrections, decided.origin.at)
+def _numbered(numbers: dict[_Name, int], names: Iterable[_Name]) -> list[int]:
+    """A name that is new takes the next number."""
+    return [numbers.setdefault(name, len(numbers)) for name in names]

@@ -138,7 +138,7 @@ class ScannedKeywords(Keywords):
 
     def _of(self, term: str) -> Sequence[int]:
         if (form := _PRESENT.get(term, term)) not in self._rows:
-            near = ((row, terms.split()) for row, terms in self._terms if form in terms)
-            rows = (row for row, terms in near for held in terms if held == form)
+            near = [(row, terms) for row, terms in self._terms if form in terms]
+            rows = [row for row, terms in near for _ in range(terms.split().count(form))]
             self._rows[form] = array("i", rows)
         return self._rows[form]

@@ -42,14 +42,17 @@ class View:
         self.shown: Mask = self.states != State.HIDDEN.value
         if not (happened := self._happened()).all():
             self.shown &= happened[index.turn.values]
+        self._selection = selection
         self._selected = selection.rows(index) if any(selection) else None
         if self._selected is not None:
             self.shown &= self._selected
 
     def selects(self, memory_id: str) -> bool:
-        return self._selected is None or bool(
-            self._selected[self.index.rows_saying(memory_id)].any()
-        )
+        if self._selected is None:
+            return True
+        index = self.index.holding(memory_id)
+        selected = self._selected if index is self.index else self._selection.rows(index)
+        return bool(selected[index.rows_saying(memory_id)].any())
 
     @cached_property
     def pinned(self) -> list[int]:

@@ -1,66 +1,78 @@
 """Some turns of a large space, in the same shape as the whole of a small one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
 
 import numpy as np
 
+from rehear_projections.damage import failure_as_damage
 from rehear_projections.recall.column import Rows
-from rehear_projections.recall.index import NO_TURN, TurnIndex
+from rehear_projections.recall.index import TurnIndex
 from rehear_projections.recall.keywords import ScannedKeywords
-from rehear_projections.recall.large.records import Records, vector_type
+from rehear_projections.recall.large.records import Records, measures_of, terms_of, vectors_of
+
+_T = TypeVar("_T")
 
 
 class Excerpt(TurnIndex):
-    """Whatever depends on turns outside it, such as a row's ties, comes from the records."""
+    """It is made of stored numbers. A turn's text and origin are parsed only if they are read.
+
+    Whatever depends on turns outside it, such as a row's ties, comes from the records.
+    """
 
     def __init__(self, space: str, records: Records, numbers: Iterable[int]) -> None:
         super().__init__(space, records)
-        turns = records.turns(sorted(set(numbers)))
-        self.row_number: Rows = np.array([row for turn in turns for row in turn.rows], np.int64)
-        """Each row's place in the whole space."""
-        if turns:
-            entries = [entry for turn in turns for entry in turn.indexed.entries]
-            said = {entry.memory_id for entry in entries if entry.memory_id}
-            ties = records.ties(self.row_number.tolist())
-            tied = said | {memory_id for _, memory_id in ties}
-            records.by_id.load(tied)
-            self._add_turns([turn.indexed for turn in turns])
-            self._add_entries(entries, [each for turn in turns for each in turn.measures])
-            self.keywords = ScannedKeywords(enumerate(entry.terms for entry in entries))
-            self._link([turn.number for turn in turns], [turn.before for turn in turns])
-            self.pinned = {pin: None for pin in records.pinned() if pin in said}
-            self._tie(ties, tied)
-            self.states.withhold(self.places(records.withheld(self.row_number.tolist())).tolist())
+        self._records, totals = records, records.totals
+        self.turn_count, self.latest, self.speakers = totals.turns, totals.latest, records.speakers
+        if turns := records.turns(sorted(set(numbers))):
+            with failure_as_damage():
+                measures, packed = measures_of(turns), vectors_of(turns, totals.dimensions)
+                self._add([turn.outline for turn in turns], measures)
+                self.keywords = ScannedKeywords(enumerate(terms_of(turns)))
+            self.vectors.extend_quantized(measures["is_embedded"], packed["whole"], packed["scale"])
+            self.vectors.centre_on(np.frombuffer(totals.vector_sum), totals.vectors)
 
-            total = np.frombuffer(records.totals.vector_sum)
-            packed = np.frombuffer(b"".join(t.vectors for t in turns), vector_type(len(total)))
-            embedded = np.array([each for turn in turns for each in turn.embedded])
-            self.vectors.extend_quantized(embedded, packed["whole"], packed["scale"])
-            self.vectors.centre_on(total, records.totals.vectors)
-        self.turn_count, self.latest = records.totals.turns, records.totals.latest
-        self.speakers = records.labels("user")
+        turn_of = self.turn.values
+        in_turn = np.arange(len(turn_of)) - self.turn_start.values[turn_of]
+        self.row_number: Rows = np.array([t.first_row for t in turns], np.int64)[turn_of] + in_turn
+        """Each row's place in the whole space."""
+        self.entries = _OnDemand(
+            len(turn_of), lambda row: records.entries(turns[turn_of[row]])[in_turn[row]]
+        )
+        self.origins = _OnDemand(len(turns), lambda turn: records.origin(turns[turn]))
+        self._tie()
 
     def places(self, rows: Rows | list[int]) -> Rows:
         """Where these rows of the space are in the excerpt, which must hold them."""
         return np.searchsorted(self.row_number, rows)
 
-    def _link(self, numbers: list[int], before: list[int]) -> None:
-        """A turn has a neighbour only if it is its true one."""
-        place = {number: place for place, number in enumerate(numbers)}
-        self.turn_number.values[:] = numbers
-        self.turn_opens.values[:] = np.array(before) == NO_TURN
-        self.turn_before.values[:] = [place.get(number, NO_TURN) for number in before]
-        following = np.flatnonzero(self.turn_before.values != NO_TURN)
-        self.turn_after.values[:] = NO_TURN
-        self.turn_after.values[self.turn_before.values[following]] = following
+    def holding(self, memory_id: str) -> TurnIndex:
+        turn_ids = [saying.origin.id for saying in self.memory(memory_id).sayings]
+        if all(map(self.rows_of, turn_ids)):
+            return self
+        return Excerpt(self.space, self._records, self._records.turns_named(turn_ids))
 
-    def _tie(self, ties: list[tuple[int, str]], memory_ids: set[str]) -> None:
-        for place, entry in enumerate(self.entries):
-            if entry.memory_id:
-                self.states.tie(entry.memory_id, [place])
+    def _tie(self) -> None:
+        """A memory that cannot have ended leaves its rows current, so it is not folded."""
+        records, rows = self._records, self.row_number.tolist()
+        ties = records.ties(rows)
+        tied = {memory_id for _, memory_id in ties}
+        self.pinned = {pin: None for pin in records.pinned() if pin in tied}
+        records.by_id.load(ending := records.may_have_ended(tied))
+        ties = [tie for tie in ties if tie[1] in ending]
         places = self.places([row for row, _ in ties]).tolist()
         for place, (_, memory_id) in zip(places, ties, strict=True):
             self.states.tie(memory_id, [place])
-        for memory in map(self.memory, memory_ids):
-            if memory.changes or any(saying.claim.expires for saying in memory.sayings):
-                self.states.follow(memory.id)
+            self.states.follow(memory_id)
+        self.states.withhold(self.places(records.withheld(rows)).tolist())
+
+
+class _OnDemand(Generic[_T]):
+    def __init__(self, length: int, item: Callable[[int], _T]) -> None:
+        self._length, self._item = length, item
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, place: int) -> _T:
+        return self._item(place)

@@ -5,7 +5,7 @@ that of the exact search whenever the indexes find the turns that it would have 
 """
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -26,7 +26,6 @@ from rehear_projections.recall.session_start import KINDS_OF
 from rehear_projections.recall.shortlist import Matching, name_terms, seed_turns, vector_searches
 from rehear_projections.recall.view import Asking, View, faded
 from rehear_projections.recall.visibility import State
-from rehear_streams.domain.memories import History
 from rehear_streams.domain.vectors import Vector
 from rehear_streams.text.brief_frame import Section
 
@@ -88,8 +87,8 @@ def for_query(space: LargeSpace, asking: Asking, query: Query, seeds: int) -> Vi
     for each in vector_searches(query, space.speakers, seeds):
         among = all_of(where, pushdown.among(each))
         searches.append(_Search(partial(table.nearest, query.vector, among), each.wanted))
-    if query.needs:
-        searches.append(_Search(_needed(space, where, query.vector, query.needs), _NEEDED))
+    if needs := query.needs if query.is_request or query.may_be_general else None:
+        searches.append(_Search(_needed(space, where, query.vector, needs), _NEEDED))
     first = _gather(space, asking, searches)
 
     totals = space.records.totals
@@ -101,14 +100,13 @@ def for_query(space: LargeSpace, asking: Asking, query: Query, seeds: int) -> Vi
     promise, numbers = Matching(first.view, query).promise(seeds), first.excerpt.turn_number.values
     narrow, wide = (numbers[turns].tolist() for turns in seed_turns(promise, seeds))
     turns = {*narrow, *_beside(space, narrow), *_beside(space, _beside(space, wide))}
-    if query.needs:
+    if needs:
         turns.update(first.found[-1]["turn"].tolist(), space.unsearchable_turns)
-    turns.update(space.turns_saying(_newer(space, turns, asking)))
 
     excerpt = space.excerpt(turns)
     excerpt.keywords.whole = statistics
     view, promised = View(excerpt, *asking), dict(zip(numbers.tolist(), promise, strict=True))
-    view.promise = np.array([promised.get(n, 0) for n in excerpt.turn_number.values], np.float32)
+    view.promise = np.array([promised.get(n, 0) for n in sorted(turns)], np.float32)
     return view
 
 
@@ -125,8 +123,7 @@ def for_core(space: LargeSpace, asking: Asking, lines: int) -> View:
         _Search(partial(_best, earliest_last, earliest_last["critical"]), lines, usable),
         _Search(partial(_best, orders, orders["entry"]), lines, usable),
     ]
-    turns = _gather(space, asking, searches, pinned).excerpt.turn_number.values.tolist()
-    return View(space.excerpt({*turns, *space.turns_saying(_newer(space, turns, asking))}), *asking)
+    return _gather(space, asking, searches, pinned).view
 
 
 def for_opening(space: LargeSpace, asking: Asking, lines: int) -> View:
@@ -231,7 +228,7 @@ def _needed(
 
 
 def _beside(space: LargeSpace, turns: Collection[int]) -> set[int]:
-    before = {turn.before for turn in space.records.turns(turns)} - {NO_TURN}
+    before = {turn.outline.before for turn in space.records.turns(turns)} - {NO_TURN}
     return {*before, *space.records.turns_after(turns)}
 
 
@@ -239,19 +236,3 @@ def _pinned_turns(space: LargeSpace) -> list[int]:
     pinned = space.records.pinned()
     space.records.by_id.load(pinned)
     return space.turns_saying(space.records.by_id[memory_id] for memory_id in pinned)
-
-
-def _newer(space: LargeSpace, turns: Collection[int], asking: Asking) -> Iterator[History]:
-    """The memories to which those of these turns may hand their rank."""
-    by_id = space.records.by_id
-    entries = (entry for turn in space.records.turns(turns) for entry in turn.indexed.entries)
-    said = {entry.memory_id for entry in entries if entry.memory_id}
-    by_id.load(said)
-    for memory_id in said:
-        chain = [memory_id]
-        while (successor := by_id[chain[-1]].standing(asking.viewpoint).by) and (
-            successor not in chain
-        ):
-            chain.append(successor)
-        last = by_id[chain[-1]]
-        yield from (by_id[n] for n in (*chain[1:][-1:], *last.conflicts_with, *last.doubts))

@@ -10,16 +10,19 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import IntFlag
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rehear_projections.damage import DamagedError, failure_as_damage
-from rehear_projections.recall.entries import Entry, Indexed
-from rehear_projections.recall.index import Measures
+from rehear_projections.recall.entries import Entry
+from rehear_projections.recall.outlines import MEASURES, Measures, Outline, Weight
 from rehear_streams.domain.chains import START
 from rehear_streams.domain.decisions import Decided
 from rehear_streams.domain.errors import StoreError
+from rehear_streams.domain.events import Origin
 from rehear_streams.domain.log_entries import Checkpoint
 from rehear_streams.domain.memories import History, Memories
 from rehear_streams.runtime.store.compression import packed, unpacked
@@ -38,18 +41,23 @@ class Mention(IntFlag):
 SCHEMA = f"""
 CREATE TABLE records (position INTEGER PRIMARY KEY, seq INTEGER, stamp INTEGER, decided BLOB);
 CREATE TABLE turns (
-    number INTEGER PRIMARY KEY, position INTEGER, id TEXT, first_row INTEGER, session INTEGER,
-    before INTEGER, metadata TEXT, entries BLOB, vectors BLOB);
+    number INTEGER PRIMARY KEY, before INTEGER, row_count INTEGER, id TEXT, session, role TEXT,
+    speaker TEXT, source TEXT, at REAL, holds_from REAL, recorded_at REAL, metadata TEXT,
+    position INTEGER, first_row INTEGER, measures BLOB, terms TEXT, entries BLOB, vectors BLOB);
+CREATE INDEX turns_by_before ON turns (before);
 CREATE INDEX turns_by_id ON turns (id);
 CREATE INDEX turns_by_row ON turns (first_row);
 CREATE INDEX turns_by_session ON turns (session);
 CREATE TABLE labels (
     kind TEXT, name TEXT, position INTEGER, PRIMARY KEY (kind, name)) WITHOUT ROWID;
-CREATE TABLE memories (number INTEGER PRIMARY KEY, id TEXT UNIQUE, key TEXT, position INTEGER);
+CREATE TABLE memories (
+    number INTEGER PRIMARY KEY, id TEXT UNIQUE, key TEXT, position INTEGER,
+    kind INTEGER, importance REAL, critical REAL);
 CREATE INDEX memories_by_key ON memories (key) WHERE key IS NOT NULL;
 CREATE TABLE mentions (
     memory TEXT, position INTEGER, how INTEGER, PRIMARY KEY (memory, position)) WITHOUT ROWID;
 CREATE INDEX pins ON mentions (position) WHERE how & {Mention.PINS.value};
+CREATE INDEX endings ON mentions (memory) WHERE how & {Mention.MAY_END.value};
 CREATE TABLE ties (
     row INTEGER, memory TEXT, position INTEGER, PRIMARY KEY (row, memory)) WITHOUT ROWID;
 CREATE TABLE withheld (
@@ -72,30 +80,47 @@ class Totals(NamedTuple):
     vector_sum: bytes
     """As 64-bit floats."""
 
+    @property
+    def dimensions(self) -> int:
+        return len(self.vector_sum) // 8
+
 
 class StoredTurn(NamedTuple):
-    number: int
+    """A row of `turns`, with nothing parsed."""
+
+    outline: Outline
+    position: int
     first_row: int
-    session: int
-    before: int
-    """The number of the turn before it in its session."""
-    indexed: Indexed
-    """Its entries are without their vectors, and have their terms `as_indexed`."""
-    measures: list[Measures]
-    embedded: list[bool]
+    measures: bytes
+    terms: str
+    """A line for each entry, `as_indexed`."""
+    entries: bytes
     vectors: bytes
     """Of the entries that are embedded, in the form of `vector_type`."""
 
     @property
     def rows(self) -> range:
-        return range(self.first_row, self.first_row + len(self.embedded))
+        return range(self.first_row, self.first_row + self.outline.row_count)
+
+
+def measures_of(turns: Iterable[StoredTurn]) -> Measures:
+    return np.frombuffer(b"".join([turn.measures for turn in turns]), MEASURES)
+
+
+def terms_of(turns: Iterable[StoredTurn]) -> list[str]:
+    """By row, with spaces between."""
+    return [terms for turn in turns for terms in turn.terms.split("\n")]
+
+
+def vectors_of(turns: Iterable[StoredTurn], dimensions: int) -> NDArray[np.void]:
+    return np.frombuffer(b"".join([turn.vectors for turn in turns]), vector_type(dimensions))
 
 
 def vector_type(dimensions: int) -> np.dtype[np.void]:
     return np.dtype([("scale", "<f4"), ("whole", "i1", (dimensions,))])
 
 
-def digest(name: str | None) -> int:
+def digest(name: str | int | None) -> int:
     """A number for a session, source or speaker, so that no filter has to quote a user's text."""
     return int.from_bytes(hashlib.blake2b(json.dumps(name).encode(), digest_size=8).digest()) >> 2
 
@@ -107,6 +132,7 @@ class Records:
         self._db = db
         self._decided: dict[int, Decided] = {}
         self._turns: dict[int, StoredTurn] = {}
+        self._entries: dict[int, list[Entry]] = {}
         self.totals = Totals(*self.rows("SELECT * FROM totals")[0])
         self.by_id = _Histories(self)
         last = self.rows("SELECT position, seq, stamp FROM records ORDER BY position DESC LIMIT 1")
@@ -115,7 +141,7 @@ class Records:
 
     def forget_parsed(self) -> None:
         """So that going through a whole space does not load it."""
-        self._decided, self._turns, self.by_id = {}, {}, _Histories(self)
+        self._decided, self._turns, self._entries, self.by_id = {}, {}, {}, _Histories(self)
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
         with failure_as_damage():
@@ -134,13 +160,22 @@ class Records:
 
     def turns(self, numbers: Collection[int]) -> list[StoredTurn]:
         if missing := [number for number in numbers if number not in self._turns]:
-            columns = "position, number, first_row, session, before, metadata, entries, vectors"
-            rows = self.rows(f"SELECT {columns} FROM turns WHERE number {_AMONG}", _listed(missing))
-            with failure_as_damage():
-                for decided, row in zip(self.decided([row[0] for row in rows]), rows, strict=True):
-                    self._turns[row[1]] = _parsed(decided, *row[1:])
+            cut = len(Outline._fields)
+            for row in self.rows(f"SELECT * FROM turns WHERE number {_AMONG}", _listed(missing)):
+                self._turns[row[0]] = StoredTurn(Outline._make(row[:cut]), *row[cut:])
         with failure_as_damage():
             return [self._turns[number] for number in numbers]
+
+    def entries(self, turn: StoredTurn) -> list[Entry]:
+        """Without their terms and vectors."""
+        if turn.position not in self._entries:
+            with failure_as_damage():
+                stored = json.loads(_unpacked(turn.entries))
+                self._entries[turn.position] = list(map(Entry._make, stored))
+        return self._entries[turn.position]
+
+    def origin(self, turn: StoredTurn) -> Origin:
+        return self.decided([turn.position])[0].origin
 
     def turns_from(self, row: int) -> range:
         """Those that begin at this row or later."""
@@ -153,12 +188,10 @@ class Records:
 
     def turns_after(self, numbers: Iterable[int]) -> list[int]:
         """The next of each in its session."""
-        query = f"""SELECT (SELECT min(later.number) FROM turns later
-                WHERE later.session = turns.session AND later.number > turns.number)
-            FROM turns WHERE number {_AMONG}"""
-        return [number for number in self.values(query, _listed(numbers)) if number is not None]
+        return self.values(f"SELECT number FROM turns WHERE before {_AMONG}", _listed(numbers))
 
     def ties(self, rows: Iterable[int]) -> list[tuple[int, str]]:
+        """Each row with the memory that it says, and with any other whose fate it shares."""
         return self.rows(f"SELECT row, memory FROM ties WHERE row {_AMONG}", _listed(rows))
 
     def withheld(self, rows: Iterable[int]) -> list[int]:
@@ -168,6 +201,10 @@ class Records:
     def labels(self, kind: str) -> list[str]:
         """Each `source`, or each speaker who is a `user`."""
         return self.values("SELECT name FROM labels WHERE kind = ? ORDER BY position", kind)
+
+    @cached_property
+    def speakers(self) -> list[str]:
+        return self.labels("user")
 
     def term_counts(self, terms: Iterable[str]) -> dict[str, int]:
         """In how many turns each occurs, if in any."""
@@ -182,6 +219,15 @@ class Records:
         query = f"SELECT memory FROM mentions WHERE how & {Mention.PINS.value} ORDER BY position"
         return list(dict.fromkeys(self.values(query)))
 
+    def may_have_ended(self, memory_ids: Iterable[str]) -> set[str]:
+        query = f"""SELECT memory FROM mentions INDEXED BY endings
+            WHERE how & {Mention.MAY_END.value} AND memory {_AMONG}"""
+        return set(self.values(query, _listed(memory_ids)))
+
+    def weights(self, memory_ids: Iterable[str]) -> dict[str, Weight]:
+        query = f"SELECT id, kind, importance, critical FROM memories WHERE id {_AMONG}"
+        return {row[0]: row[1:] for row in self.rows(query, _listed(memory_ids))}
+
     def mentions(self, memory_ids: Iterable[str]) -> list[tuple[str, int]]:
         query = f"SELECT memory, position FROM mentions WHERE memory {_AMONG}"
         return self.rows(query, _listed(memory_ids))
@@ -193,10 +239,11 @@ class _Histories(Mapping[str, History]):
     def __init__(self, records: Records) -> None:
         self._records = records
         self._loaded: dict[str, History] = {}
+        self._asked_for: set[str] = set()
 
     def load(self, memory_ids: Iterable[str]) -> None:
         """Faster than one at a time."""
-        if not (missing := set(memory_ids) - self._loaded.keys()):
+        if not (missing := set(memory_ids) - self._asked_for):
             return
         mentions = self._records.mentions(missing)
         folded = Memories()
@@ -206,6 +253,7 @@ class _Histories(Mapping[str, History]):
             for decision in decided.decisions:
                 folded.apply(decision, decided.origin)
         self._loaded |= {memory_id: folded.by_id[memory_id] for memory_id, _ in mentions}
+        self._asked_for |= missing
 
     def __getitem__(self, memory_id: str) -> History:
         if memory_id not in self._loaded:
@@ -219,18 +267,10 @@ class _Histories(Mapping[str, History]):
         return int(self._records.values("SELECT coalesce(max(number), 0) FROM memories")[0])
 
 
-def packed_entries(entries: Sequence[Entry], measures: Sequence[Measures]) -> bytes:
+def packed_entries(entries: Sequence[Entry]) -> bytes:
     """The `entries` column of a turn."""
-    bare = [entry._replace(vector=None) for entry in entries]
-    embedded = [entry.vector is not None for entry in entries]
-    return packed(json.dumps([bare, measures, embedded], ensure_ascii=False, separators=(",", ":")))
-
-
-def _parsed(decided: Decided, *row: Any) -> StoredTurn:
-    number, first_row, session, before, metadata, stored, vectors = row
-    entries, measures, embedded = json.loads(_unpacked(stored))
-    indexed = Indexed(decided, list(map(Entry._make, entries)), metadata)
-    return StoredTurn(number, first_row, session, before, indexed, measures, embedded, vectors)
+    bare = [entry._replace(terms="", vector=None) for entry in entries]
+    return packed(json.dumps(bare, ensure_ascii=False, separators=(",", ":")))
 
 
 def _unpacked(body: bytes) -> str:

@@ -17,8 +17,13 @@ from lancedb.query import BooleanQuery, MatchQuery, Occur
 from numpy.typing import NDArray
 
 from rehear_projections.damage import DamagedError, failure_as_damage
-from rehear_projections.recall.large.excerpt import Excerpt
-from rehear_projections.recall.large.records import StoredTurn, digest, vector_type
+from rehear_projections.recall.large.records import (
+    StoredTurn,
+    digest,
+    measures_of,
+    terms_of,
+    vectors_of,
+)
 from rehear_streams.domain.judgements import voice_of
 from rehear_streams.domain.vectors import STORED_FLOAT, Vector, padded
 
@@ -156,37 +161,33 @@ class SearchTable:
             return attempt()
 
 
-def search_rows(excerpt: Excerpt, turns: Sequence[StoredTurn], dimensions: int) -> pa.Table:
-    """The table's rows for an excerpt of exactly these turns."""
-    entries = [entry for turn in turns for entry in turn.indexed.entries]
-    origins, turn_of = excerpt.origins, excerpt.turn.values
-    embedded = excerpt.vectors.embedded(np.arange(len(entries)))
-    packed = np.frombuffer(b"".join(turn.vectors for turn in turns), vector_type(dimensions))
-    vectors = np.zeros((len(entries), dimensions), np.float32)
+def search_rows(turns: Sequence[StoredTurn], dimensions: int) -> pa.Table:
+    outlines, measures = [turn.outline for turn in turns], measures_of(turns)
+    turn_of = np.repeat(np.arange(len(turns)), [each.row_count for each in outlines])
+    embedded, packed = measures["is_embedded"].copy(), vectors_of(turns, dimensions)
+    vectors = np.zeros((len(measures), dimensions), np.float32)
     vectors[embedded] = packed["whole"] * packed["scale"][:, None]
     stored = padded(vectors).astype(STORED_FLOAT)
     by_turn = {
-        "turn": excerpt.turn_number.values,
-        "log_position": [turn.indexed.decided.position for turn in turns],
-        "said_at": excerpt.turn_at.values,
-        "holds_from": excerpt.turn_holds_from.values,
-        "recorded_at": excerpt.turn_recorded_at.values,
-        "session": [turn.session for turn in turns],
-        "source": [digest(origin.source) for origin in origins],
-        "speaker": [digest(voice_of(origin.speaker)) for origin in origins],
-        "role": [digest(origin.role) for origin in origins],
-        "metadata": pa.array([t.indexed.metadata.split() for t in turns], pa.list_(pa.string())),
+        "turn": np.array([each.number for each in outlines], np.int32),
+        "log_position": [turn.position for turn in turns],
+        "said_at": [each.at for each in outlines],
+        "holds_from": [each.holds_from for each in outlines],
+        "recorded_at": [each.recorded_at for each in outlines],
+        "session": [digest(each.session) for each in outlines],
+        "source": [digest(each.source) for each in outlines],
+        "speaker": [digest(voice_of(each.speaker)) for each in outlines],
+        "role": [digest(each.role) for each in outlines],
+        "metadata": pa.array([each.metadata.split() for each in outlines], pa.list_(pa.string())),
     }
     return pa.table(
         {
-            "entry": excerpt.row_number,
+            "entry": [row for turn in turns for row in turn.rows],
             **{name: pa.array(values).take(turn_of) for name, values in by_turn.items()},
-            "kind": excerpt.kind.values,
-            "importance": excerpt.importance.values,
-            "critical": excerpt.critical.values,
-            "trusted": excerpt.is_trusted.values,
+            **{name: measures[name].copy() for name in ("kind", "importance", "critical")},
+            "trusted": measures["is_trusted"].copy(),
             "embedded": embedded,
-            "terms": [entry.terms for entry in entries],
+            "terms": terms_of(turns),
             "vector": pa.FixedSizeListArray.from_arrays(
                 stored.ravel(), stored.shape[1], mask=pa.array(~embedded)
             ),

@@ -1,7 +1,6 @@
 """A large space as one read sees it."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from itertools import islice
 
 from rehear_projections.filters import Where
@@ -24,9 +23,9 @@ class LargeSpace:
         self.unsearchable_turns = records.turns_from(self.searchable_rows)
         """The newest, which every search takes along."""
 
-    @cached_property
+    @property
     def speakers(self) -> list[str]:
-        return self.records.labels("user")
+        return self.records.speakers
 
     def excerpt(self, turns: Iterable[int]) -> Excerpt:
         return Excerpt(self.space, self.records, turns)
@@ -48,7 +47,7 @@ class LargeSpace:
             query += f" AND id IN ({mentioned} WHERE position IN (SELECT value FROM json_each(?)))"
             newest = self.records.turns(self.unsearchable_turns)
             found = self.search.scan(passing, "log_position")["log_position"].tolist()
-            parameters.append(str([*found, *(turn.indexed.decided.position for turn in newest)]))
+            parameters.append(str([*found, *(turn.position for turn in newest)]))
         memory_ids = iter(self.records.values(f"{query} ORDER BY number", *parameters))
         while page := self._loaded(list(islice(memory_ids, _MEMORIES_AT_ONCE))):
             if where:

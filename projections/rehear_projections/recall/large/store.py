@@ -12,7 +12,6 @@ import lancedb
 from rehear_projections.damage import DamagedError, failure_as_damage
 from rehear_projections.recall.fates import Fates
 from rehear_projections.recall.large import writing
-from rehear_projections.recall.large.excerpt import Excerpt
 from rehear_projections.recall.large.records import SCHEMA, Records
 from rehear_projections.recall.large.search_table import SearchTable, search_rows
 from rehear_projections.recall.large.space import LargeSpace
@@ -112,11 +111,10 @@ class LargeStore:
     def _make_searchable(self, records: Records, search: SearchTable) -> None:
         if (searchable := search.refresh()) > records.totals.rows:
             raise DamagedError("its search table is ahead of its records")
-        waiting, dimensions = records.turns_from(searchable), len(records.totals.vector_sum) // 8
+        waiting = records.turns_from(searchable)
         for start in range(0, len(waiting) - _UNSEARCHABLE_TURNS + 1, 2 * _BATCH):
-            numbers = waiting[start : start + 2 * _BATCH]
-            excerpt = Excerpt(self._space, records, numbers)
-            search.append(search_rows(excerpt, records.turns(numbers), dimensions))
+            turns = records.turns(waiting[start : start + 2 * _BATCH])
+            search.append(search_rows(turns, records.totals.dimensions))
             records.forget_parsed()
 
     def _begin(self) -> Path:

@@ -11,7 +11,6 @@ from operator import itemgetter
 
 import numpy as np
 
-from rehear_projections.recall.answer_types import traits
 from rehear_projections.recall.entries import Entry, Indexed, indexed
 from rehear_projections.recall.exact_search import quantized
 from rehear_projections.recall.fates import WATCHED_TURNS, Fates, Table, withdraws
@@ -23,11 +22,20 @@ from rehear_projections.recall.large.records import (
     Records,
     StoredTurn,
     Totals,
-    digest,
     packed_entries,
+    terms_of,
     vector_type,
+    vectors_of,
 )
 from rehear_projections.recall.large.search_table import Columns, SearchTable
+from rehear_projections.recall.outlines import (
+    MEASURES,
+    PASSAGE,
+    measured,
+    outline,
+    session_of,
+    weight_of,
+)
 from rehear_streams.domain.chains import START
 from rehear_streams.domain.decisions import Decided
 from rehear_streams.domain.events import Origin
@@ -35,7 +43,6 @@ from rehear_streams.domain.log_entries import Settled
 from rehear_streams.domain.memories import History
 from rehear_streams.domain.vectors import unpack
 from rehear_streams.runtime.store import compression
-from rehear_streams.stages.exposure import conversation
 
 _TURNS_AT_ONCE = 2000
 _MOST_PAIRED = 8
@@ -86,8 +93,8 @@ def _add_memories(db: sqlite3.Connection, decided: Decided) -> None:
     mentions: dict[str, Mention] = defaultdict(lambda: Mention.REFERS)
     for decision in decided.decisions:
         if (memory_id := decision.memory_id) and (claim := decision.claim):
-            founded = memory_id, claim.key, decided.position
-            db.execute("INSERT OR IGNORE INTO memories VALUES (NULL, ?, ?, ?)", founded)
+            founded = memory_id, claim.key, decided.position, *weight_of(claim)
+            db.execute("INSERT OR IGNORE INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?)", founded)
             mentions[memory_id] |= Mention.SAYS | (Mention.MAY_END if claim.expires else 0)
         if memory_id and pins(decision):
             mentions[memory_id] |= Mention.PINS
@@ -104,27 +111,37 @@ def _add_turns(
     db: sqlite3.Connection, records: Records, turns: Sequence[Indexed], dimensions: int
 ) -> None:
     last_row = records.last_rows({t for turn in turns for e in turn.entries for t in _forms(e)})
+    weights = records.weights(e.memory_id for turn in turns for e in turn.entries if e.memory_id)
     row = records.totals.rows
-    for number, (decided, entries, metadata) in enumerate(turns, records.totals.turns):
-        origin = decided.origin
-        named = conversation(origin)
-        session = digest(named) if isinstance(named, str) else -digest(str(named))
-        in_session = "FROM turns WHERE session = ? ORDER BY number"
-        last = records.values(f"SELECT number {in_session} DESC LIMIT 1", session)
+    for number, turn in enumerate(turns, records.totals.turns):
+        decided, entries, origin = turn.decided, turn.entries, turn.decided.origin
+        session, in_session = session_of(origin), "FROM turns WHERE session = ? ORDER BY number"
+        [before] = records.values(f"SELECT number {in_session} DESC LIMIT 1", session) or [NO_TURN]
         [opened] = records.values(f"SELECT first_row {in_session} LIMIT 1", session) or [row]
-        stored, measures = [], []
+        lines, measures = [], []
         for own, entry in enumerate(entries, row):
-            terms = _forms(entry)
+            terms, weight = _forms(entry), PASSAGE
+            if entry.memory_id:
+                weight, tie = weights[entry.memory_id], (own, entry.memory_id, decided.position)
+                db.execute("INSERT INTO ties VALUES (?, ?, ?)", tie)
             news = sum(last_row.get(term, -1) < opened for term in set(terms))
-            measures.append((len(terms), news, traits(entry.text, entry.terms.split())))
-            stored.append(entry._replace(terms=" ".join(terms)))
+            measures.append(measured(entry, entry.terms.split(), news, weight))
+            lines.append(" ".join(terms))
             last_row |= dict.fromkeys(terms, own)
         floats = unpack(b"".join(entry.vector or b"" for entry in entries)).reshape(-1, dimensions)
         vectors = np.empty(len(floats), vector_type(dimensions))
         vectors["whole"], vectors["scale"] = quantized(floats)
-        place = number, decided.position, origin.id, row, session, last[0] if last else NO_TURN
-        content = metadata, packed_entries(stored, measures), vectors.tobytes()
-        db.execute("INSERT INTO turns VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*place, *content))
+        stored = StoredTurn(
+            outline(turn, number, before),
+            decided.position,
+            row,
+            np.array(measures, MEASURES).tobytes(),
+            "\n".join(lines),
+            packed_entries(entries),
+            vectors.tobytes(),
+        )
+        values = *stored.outline, *stored[1:]
+        db.execute(f"INSERT INTO turns VALUES ({', '.join('?' * len(values))})", values)
         labels = {"source": origin.source, "user": origin.role == "user" and origin.speaker}
         db.executemany(
             "INSERT OR IGNORE INTO labels VALUES (?, ?, ?)",
@@ -139,7 +156,7 @@ def _count(
     """Add the turns to the space's totals and to the counts of their terms."""
     totals, holding, last_row, length = records.totals, Counter[str](), dict[str, int](), 0
     for turn in turns:
-        by_row = [entry.terms.split() for entry in turn.indexed.entries]
+        by_row = [terms.split() for terms in terms_of([turn])]
         holding.update({term for terms in by_row for term in terms})
         for row, terms in zip(turn.rows, by_row, strict=True):
             last_row |= dict.fromkeys(terms, row)
@@ -149,13 +166,13 @@ def _count(
         " ON CONFLICT DO UPDATE SET turns = turns + ?2, last_row = ?3",
         ((term, count, last_row[term]) for term, count in holding.items()),
     )
-    packed = np.frombuffer(b"".join(turn.vectors for turn in turns), vector_type(dimensions))
+    packed = vectors_of(turns, dimensions)
     added = packed["scale"].astype(np.float64) @ packed["whole"]
     totals = Totals(
         totals.turns + len(turns),
         totals.rows + sum(len(turn.rows) for turn in turns),
         totals.terms + length,
-        max([totals.latest, *(turn.indexed.decided.origin.at.timestamp() for turn in turns)]),
+        max([totals.latest, *(turn.outline.at for turn in turns)]),
         totals.vectors + len(packed),
         (added + np.frombuffer(totals.vector_sum) if totals.vector_sum else added).tobytes(),
     )
@@ -203,16 +220,16 @@ class _OnDisk(Table):
 
     def entry(self, row: int) -> Entry:
         turn = self._turn(row)
-        return turn.indexed.entries[row - turn.first_row]
+        return self._records.entries(turn)[row - turn.first_row]
 
     def origin(self, row: int) -> Origin:
-        return self._turn(row).indexed.decided.origin
+        return self._records.origin(self._turn(row))
 
     def rows_of(self, turn_id: str) -> range:
         return self._rows(self._records.turns_named([turn_id]))
 
     def rows_after(self, row: int) -> range:
-        return self._rows(self._records.turns_after([self._turn(row).number]))
+        return self._rows(self._records.turns_after([self._turn(row).outline.number]))
 
     def sharing(
         self, terms: Collection[str], least: float, also: Collection[int]
@@ -228,7 +245,11 @@ class _OnDisk(Table):
             if len(common := among(held.split())) >= least:
                 shared[row], self._turn_of[row] = common, turn
         self._records.turns({self._turn_of[row] for row in shared})
-        return shared | {row: own for row in also if (own := among(self.entry(row).terms.split()))}
+        return shared | {row: own for row in also if (own := among(self._terms(row)))}
+
+    def _terms(self, row: int) -> list[str]:
+        turn = self._turn(row)
+        return terms_of([turn])[row - turn.first_row].split()
 
     def _candidates(self, terms: list[str], least: int) -> Columns:
         """A row that lacks at most n of the terms has two of the n + 2 rarest, or one of n + 1."""
@@ -240,11 +261,9 @@ class _OnDisk(Table):
     @cached_property
     def _unsearchable(self) -> Keywords:
         """The terms of the rows that the search table does not have yet."""
-        return ScannedKeywords(
-            (row, entry.terms)
-            for turn in self._records.turns(self._records.turns_from(self._searchable))
-            for row, entry in zip(self._rows([turn.number]), turn.indexed.entries, strict=True)
-        )
+        turns = self._records.turns(self._records.turns_from(self._searchable))
+        rows = [row for turn in turns for row in self._rows([turn.outline.number])]
+        return ScannedKeywords(zip(rows, terms_of(turns), strict=True))
 
     def _turn(self, row: int) -> StoredTurn:
         """Of a row that another method has named."""
@@ -253,7 +272,7 @@ class _OnDisk(Table):
     def _rows(self, numbers: list[int]) -> range:
         """Of one turn, or of none."""
         for turn in self._records.turns(numbers):
-            self._turn_of |= dict.fromkeys(turn.rows, turn.number)
+            self._turn_of |= dict.fromkeys(turn.rows, turn.outline.number)
             return turn.rows
         return range(0)
 
