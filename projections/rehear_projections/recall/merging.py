@@ -23,9 +23,11 @@ class Placed(NamedTuple):
 
 def placed(view: View, hit: Hit, space_number: int) -> Placed:
     """The first space is the reader's own. The lines of the others say where they are from."""
-    index, vector = view.index, None
-    if hit.quote.memory_id and (rows := index.rows_saying(hit.quote.memory_id)):
-        vector = index.vectors.of(rows[0])
+    vector = None
+    if memory_id := hit.quote.memory_id:
+        index = view.index.holding(memory_id)
+        if rows := index.rows_saying(memory_id):
+            vector = index.vectors.of(rows[0])
     if space_number:
         hit = hit._replace(quote=replace(hit.quote, names_space=True))
     return Placed(hit, space_number, vector)
