@@ -209,6 +209,31 @@ def test_a_new_process_still_hides_the_echoes_of_what_was_just_forgotten(memory,
         assert "Marzipan" not in str(other.search("a", "Marzipan 9031", limit=50))
 
 
+def test_the_vector_index_is_one_segment_again_after_a_backlog(told, tmp_path, monkeypatch):
+    monkeypatch.setattr(search_table, "_UNINDEXED_ROWS", 2)
+    rows = lancedb.connect(build_of(told[1])).open_table("search").to_arrow()
+    search, segments = search_table.SearchTable(tmp_path, lancedb.Session()), []
+    search.append(rows[:40])
+
+    for start, in_backlog in ((40, True), (45, False)):
+        search.append(rows[start : start + 5])
+        search.maintain(in_backlog=in_backlog)
+        stats = lancedb.connect(tmp_path).open_table("search").index_stats("vector_idx")
+        segments.append(stats.num_indices)
+
+    assert segments == [2, 1]
+
+
+def test_only_a_query_that_uses_them_looks_for_needed_memories(memory, monkeypatch):
+    asked, needed = [], gathering._needed
+    monkeypatch.setattr(gathering, "_needed", lambda *given: asked.append(1) or needed(*given))
+
+    assert "Berlingo" in memory.brief("a", "What van do I have?").text
+    assert not asked
+    memory.brief("a", "Suggest a snack for the drive")
+    assert asked
+
+
 def test_pages_of_memories_follow_one_another(memory):
     every = memory.memories("a", status=None)
     first = memory.memories("a", status=None, limit=3)

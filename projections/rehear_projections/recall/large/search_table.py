@@ -35,7 +35,9 @@ _NAME = "search"
 _ROWS_PER_FRAGMENT = 32_768
 _UNINDEXED_ROWS = 1024
 """Every search reads those that no index covers yet."""
-_UNINDEXED_SHARE_IN_A_BACKLOG = 16
+_GROWTH = 1 / 16
+"""By which a table grows before its indexes are rebuilt, or in a backlog extended."""
+_BUILT_FOR = "built_for_rows"
 _INDEXES = {
     # The terms are stemmed already, and unspaced scripts are cut into characters and pairs.
     "terms": FTS(
@@ -126,16 +128,23 @@ class SearchTable:
                 self._table.add(rows, on_bad_vectors="null")
 
     def maintain(self, *, in_backlog: bool) -> None:
-        """Bring new rows into the indexes, which are trained afresh each time the rows double."""
+        """Bring new rows into the indexes.
+
+        Each extension adds a segment to the vector index. Every search pays for each segment, and
+        only a rebuild merges them. A backlog rebuilds less often: each time that the rows double.
+        """
         if (table := self._table) is None:
             return
         with failure_as_damage():
             stats = table.index_stats("terms_idx")
             indexed, new = stats.num_indexed_rows, stats.num_unindexed_rows
-            if new >= max(_UNINDEXED_ROWS, in_backlog * indexed // _UNINDEXED_SHARE_IN_A_BACKLOG):
+            built = int(table.schema.field("entry").metadata[_BUILT_FOR.encode()])
+            if indexed + new - built >= max(
+                _UNINDEXED_ROWS, built * (1 if in_backlog else _GROWTH)
+            ):
+                _index(table)
+            elif new >= max(_UNINDEXED_ROWS, in_backlog * indexed * _GROWTH):
                 _optimize(table)
-                if (indexed + new).bit_length() > indexed.bit_length():
-                    _index(table)
 
     def copy_to(self, folder: Path, rows: int) -> None:
         """The first rows, under new indexes: the old ones keep the terms of deleted rows."""
@@ -209,6 +218,9 @@ def _index(table: Any) -> None:
     for column, config in _INDEXES.items():
         if column != "vector" or table.count_rows("embedded"):
             table.create_index(column, config=config, replace=True)
+    table.update_field_metadata(
+        {"path": "entry", "metadata": {_BUILT_FOR: str(table.count_rows())}}
+    )
     _optimize(table)
 
 
