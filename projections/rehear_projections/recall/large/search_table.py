@@ -221,12 +221,13 @@ def _index(table: Any) -> None:
     table.update_field_metadata(
         {"path": "entry", "metadata": {_BUILT_FOR: str(table.count_rows())}}
     )
-    _optimize(table)
+    # Otherwise the old indexes and fragments would stay on disk until the table grows again.
+    _optimize(table, keeping=timedelta(milliseconds=1))
 
 
-def _optimize(table: Any) -> None:
+def _optimize(table: Any, keeping: timedelta = timedelta(seconds=1)) -> None:
     table.optimize(
-        cleanup_older_than=timedelta(seconds=1),
+        cleanup_older_than=keeping,
         compaction_options={"target_rows_per_fragment": _ROWS_PER_FRAGMENT},
     )
 
