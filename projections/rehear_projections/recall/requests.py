@@ -23,7 +23,7 @@ _OWN_MARGIN = 0.15
 """What each further row must reach by itself, since context alone brings in unrelated talk."""
 _WITHIN_OF_BEST = 0.45
 _RELATED_SCORE = 0.4
-_SHORTEST_PASSAGE = 30
+_SHORTEST_PASSAGE = 20
 """In characters. A shorter one is an old greeting or order, and tells a request nothing."""
 _FEW_GUESSES = 3
 _CHANCE_FROM = 30
@@ -45,9 +45,10 @@ def rank_for_request(pool: Shortlist, needs: Needs, *, is_search: bool) -> Ranke
     if len(pool.rows) and (margin := (evidence := Evidence(pool)).margins.max()) >= least:
         ranked = rank(pool, evidence)
         gaps = ranked.scores.max(initial=0) - ranked.scores
-        close = (gaps <= _WITHIN_OF_BEST) | ranked.literal
+        close = gaps <= _WITHIN_OF_BEST
         if not is_search:
             close &= _tells(pool, ranked) & (evidence.margins[ranked.places] >= _OWN_MARGIN)
+        close |= ranked.literal
         for row, gap in zip(ranked.rows[close].tolist(), gaps[close].tolist(), strict=True):
             scores[row] = max(scores.get(row, -np.inf), _RELATED_SCORE + margin - gap)
     if not scores:

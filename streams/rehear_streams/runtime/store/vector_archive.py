@@ -36,7 +36,7 @@ class VectorArchive:
         """Rows that it has, from a save that was cut short, are skipped."""
         if (held := len(self)) < first:
             raise ValueError("it lacks earlier rows")
-        vectors, labels = (part[held - first :] for part in rows)
+        vectors, labels = rows.vectors[held - first :], rows.labels[held - first :]
         if not len(vectors):
             return
         stored, end = padded(vectors).astype(STORED_FLOAT), held + len(vectors)
