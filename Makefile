@@ -20,7 +20,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses 2 --dist loadgroup
 test: setup
 	$(PYTEST) -m "not slow"
 
-# Kafka, the console, packaging and the fault runs.
+# Kafka, the console, packaging, the fault runs, the API through its other doors, and long tests.
 test-slow: setup
 	$(PYTEST) -m slow
 

@@ -20,6 +20,7 @@ def day(number):
 
 @given(histories)
 @settings(max_examples=150)
+@pytest.mark.slow
 def test_a_key_holds_the_value_last_said_whatever_the_order_of_arrival(history):
     chat = Conversation()
     for number, value in history:
@@ -38,6 +39,7 @@ def memory(tmp_path_factory):
 
 @given(history=histories, expiring=st.sampled_from("xyz"))
 @settings(max_examples=8)
+@pytest.mark.slow
 def test_the_sql_view_agrees_with_recall(memory, history, expiring):
     space = uuid.uuid4().hex
     for number, value in history:

@@ -29,6 +29,7 @@ def decided_here(memory, monkeypatch):
     return spaces
 
 
+@pytest.mark.slow
 def test_a_child_decides_part_of_a_replay_as_the_parent_would(memory, decided_here):
     same = memory.replay()
     assert 0 < len(decided_here) < 6
@@ -47,6 +48,7 @@ def test_the_parent_does_what_a_dead_child_left(memory, decided_here, monkeypatc
     assert (result.changed, memory.generations()[-1].pending) == ([], 0)
 
 
+@pytest.mark.slow
 def test_the_audit_takes_a_backlog_in_parts_and_loses_nothing(memory, decided_here, monkeypatch):
     monkeypatch.setattr(projection, "_BATCH", 2)
 

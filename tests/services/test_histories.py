@@ -70,6 +70,7 @@ def state(memory, space):
     return memory.memories(space, status=None), briefs
 
 
+@pytest.mark.slow
 def test_replayed_and_rebuilt_state_equal_the_live_state(memory, folder):
     spaces = []
 
@@ -98,6 +99,7 @@ def test_replayed_and_rebuilt_state_equal_the_live_state(memory, folder):
     assert [state(memory, space) for space in spaces] == expected
 
 
+@pytest.mark.slow
 def test_retracting_a_turn_equals_a_history_without_it_and_what_leans_on_it(tmp_path, monkeypatch):
     # The trained tagger may read any short turn differently once the turn before it is gone.
     monkeypatch.setattr(factory, "OnnxTagger", lambda _: BareAnswers())
@@ -127,6 +129,7 @@ def test_retracting_a_turn_equals_a_history_without_it_and_what_leans_on_it(tmp_
         compare()
 
 
+@pytest.mark.slow
 def test_writes_and_briefs_go_on_while_history_is_revised_and_replayed(tmp_path, capsys):
     done = threading.Event()
 

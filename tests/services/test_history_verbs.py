@@ -45,6 +45,7 @@ def test_a_replay_is_shown_checked_promoted_and_rolled_back(rehear, policy, tmp_
     assert [path.name for path in (tmp_path / "memory" / "projections").iterdir()] == ["1"]
 
 
+@pytest.mark.slow
 def test_a_killed_replay_leaves_the_live_one_and_goes_on_later(memory, folder, policy):
     killed = subprocess.run([sys.executable, "-c", KILLED_REPLAY, folder, policy], check=False)
 

@@ -45,6 +45,7 @@ def test_a_turn_that_fails_holds_up_its_own_space_alone(memory, monkeypatch, cap
     assert "wasps" not in diagnostics + status.model_dump_json()
 
 
+@pytest.mark.slow
 def test_without_network_or_model_the_error_names_the_way_out(folder, tmp_path):
     offline = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
     offline.pop("REHEAR_MODEL", None)

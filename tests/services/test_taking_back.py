@@ -34,6 +34,7 @@ def shared(tmp_path_factory):
     verbs=st.sampled_from(["forget", "correct", "retract", "erase", "forget erase"]),
 )
 @settings(max_examples=15)
+@pytest.mark.slow
 def test_the_words_go_and_no_bystander_changes(shared, stories, sessions, chosen, verbs):
     memory, space, session = shared, f"s{next(_spaces)}", iter(sessions)
     kept = []

@@ -72,6 +72,7 @@ def candidates(log, space):
     return log.store.candidates(space, FIRST_GENERATION, START, TURNS)
 
 
+@pytest.mark.slow
 def test_working_ahead_gives_the_records_of_one_turn_at_a_time(log, pipeline, models):
     pipeline.drain(log.store.heads(), Deadline(60))
 
@@ -86,6 +87,7 @@ def test_working_ahead_gives_the_records_of_one_turn_at_a_time(log, pipeline, mo
         assert candidates(log, space) == plainly
 
 
+@pytest.mark.slow
 def test_a_turn_that_fails_while_worked_ahead_holds_up_only_what_follows_it(log, pipeline, models):
     models.embedder.at_late_turn = lambda: 1 / 0
     with pytest.raises(ModelError, match="turn t20 "):
@@ -97,6 +99,7 @@ def test_a_turn_that_fails_while_worked_ahead_holds_up_only_what_follows_it(log,
     assert len(candidates(log, "orchard")) == TURNS
 
 
+@pytest.mark.slow
 def test_a_turn_that_hangs_while_worked_ahead_holds_up_no_other_space(log, pipeline, models):
     reached, released = threading.Event(), threading.Event()
     models.embedder.at_late_turn = lambda: (reached.set(), released.wait(60))

@@ -91,6 +91,7 @@ def service_starts(tmp_path, monkeypatch):
     return lambda: [int(pid) for pid in started.read_text().split()]
 
 
+@pytest.mark.slow
 def test_one_private_service_briefs_every_session_until_it_is_outdated_or_idle(
     hooks, memory, tmp_path, service_starts
 ):

@@ -62,6 +62,7 @@ def over_http(service, key, query="", **options):
         tools.portal.call(http.aclose)
 
 
+@pytest.mark.slow
 def test_two_servers_share_one_folder(folder, memory):
     def work(name):
         with over_stdio("--space", "team", "--data", folder, *flags[name]) as tools:

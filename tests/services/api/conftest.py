@@ -20,7 +20,10 @@ class Blocking:
         return lambda *args, **kwargs: asyncio.run(method(*args, **kwargs))
 
 
-@pytest.fixture(scope="session", params=["embedded", "http", "async"])
+DOORS = ["embedded", *(pytest.param(door, marks=pytest.mark.slow) for door in ("http", "async"))]
+
+
+@pytest.fixture(scope="session", params=DOORS)
 def memory(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("api")
     if request.param == "embedded":

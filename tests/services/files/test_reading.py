@@ -96,6 +96,7 @@ def test_a_bad_array_names_its_cause(content, cause, monkeypatch):
     assert cause in str(values(content)[-1])
 
 
+@pytest.mark.slow
 def test_an_export_is_read_in_memory_that_does_not_grow_with_it():
     one = json.dumps(chatgpt(node("user", "The hive hums. " * 4000))).encode()
     file = io.BytesIO(b"[" + b",".join([one] * 500) + b"]")

@@ -21,6 +21,7 @@ def run(folder):
     return lambda *words: CliRunner().invoke(main, [*words, "--data", str(folder)])
 
 
+@pytest.mark.slow
 def test_a_service_from_its_first_key_to_a_clean_stop(run, folder, admin):
     with service_in_a_process(folder, REHEAR_ADMIN_KEY=admin) as (url, process):
         made = json.loads(run("keys", "create", "-s", "ana", "--access", "write", "--json").stdout)

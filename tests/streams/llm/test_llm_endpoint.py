@@ -102,6 +102,7 @@ OUTAGES = {
 
 
 @pytest.mark.parametrize("complaint", OUTAGES)
+@pytest.mark.slow
 def test_while_the_endpoint_is_at_fault_turns_stay_pending(opened, server, folder, complaint):
     server.script = lambda text: OUTAGES[complaint]()
     memory = opened(attempts=1, timeout=2 if "no answer" in complaint else 30)
