@@ -39,6 +39,7 @@ def test_the_tutorials_commands_print_what_it_shows(rehear):
     assert printed == [shown for _, _, shown in steps]
 
 
+@pytest.mark.slow
 def test_the_demo_tells_its_whole_story(tmp_path):
     printed = run([sys.executable, "-m", "rehear", "demo"], tmp_path)
 
