@@ -11,7 +11,7 @@ from asking import index_of
 from conversations import Conversation, default_models
 from rehear_projections.filters import Where
 from rehear_projections.recall.column import Column
-from rehear_projections.recall.hits import Hit, Showing, memory_quote
+from rehear_projections.recall.hits import Hit, HitBuilder, memory_quote
 from rehear_projections.recall.large import records, writing
 from rehear_projections.recall.large.excerpt import Excerpt
 from rehear_projections.recall.large.records import SCHEMA, Records
@@ -111,7 +111,7 @@ def test_a_filter_is_applied_to_newer_memories_outside_the_excerpt(
     selection = Selection(Where(session=sessions))
     view = View(Excerpt("s", stored(), [0]), LATEST, chat.policy, None, selection)
 
-    assert [hit.quote.text for hit in Showing(view).memory(0)] == shown
+    assert [hit.quote.text for hit in HitBuilder(view).memory(0)] == shown
 
 
 def test_a_memory_outside_the_excerpt_is_merged_with_other_spaces_by_its_vector(chat, stored):

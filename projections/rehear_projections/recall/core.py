@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rehear_projections.recall.hits import Hit, Showing
+from rehear_projections.recall.hits import Hit, HitBuilder
 from rehear_projections.recall.index import KINDS
 from rehear_projections.recall.view import View
 from rehear_projections.recall.visibility import State
@@ -30,11 +30,11 @@ def core(view: View) -> Iterator[Hit]:
             ::-1
         ].tolist(),
     }
-    shown = Showing(view)
+    builder = HitBuilder(view)
     for section, rows in sections.items():
         for row in rows:
             memory = index.memories.by_id[index.entries[row].memory_id or ""]
             # An assistant's words do not bind every later reply, unless a person has pinned them.
             if section == Section.PINNED or memory.claim.trust == "user":
-                for hit in shown.memory(row):
+                for hit in builder.memory(row):
                     yield hit._replace(section=section, is_core=True)

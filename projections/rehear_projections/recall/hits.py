@@ -20,7 +20,8 @@ from rehear_streams.text.brief_frame import Section
 from rehear_streams.text.lexicon import REASONS
 from rehear_streams.text.words import words
 
-_COMPLETED = 3
+_WHOLE_SENTENCE_HITS = 3
+"""How many of a request's best hits come with the rest of their sentence."""
 
 
 class Hit(NamedTuple):
@@ -65,21 +66,21 @@ class _Newer(NamedTuple):
 
 def hits(view: View, ranked: Ranked, query: Query) -> Iterator[Hit]:
     """A question gets whole sentences, as they were said. So do a request's first few hits."""
-    index, shown = view.index, Showing(view, with_outdated=query.looks_back)
+    index, builder = view.index, HitBuilder(view, with_outdated=query.looks_back)
     rows, scores, is_request = ranked.rows.tolist(), ranked.scores.tolist(), query.is_request
     for rank, (row, score) in enumerate(zip(rows, scores, strict=True)):
         entry = index.entries[row]
         if not entry.memory_id:
-            found = shown.passage(row, Section.PASSAGES)
+            found = builder.passage(row, Section.PASSAGES)
         else:
-            found = shown.memory(row, leads=bool(ranked.literal[rank]))
-        if not is_request or (rank < _COMPLETED and not _is_in_question(view, row)):
-            found += shown.sentence(row)
+            found = builder.memory(row, leads=bool(ranked.literal[rank]))
+        if not is_request or (rank < _WHOLE_SENTENCE_HITS and not _is_in_question(view, row)):
+            found += builder.sentence(row)
         for hit in found:
             yield Hit(hit.quote, hit.section, score, rank, doubted_by=hit.doubted_by)
 
 
-class Showing:
+class HitBuilder:
     """Turns rows into hits, with each memory once."""
 
     def __init__(self, view: View, *, with_outdated: bool = False) -> None:
@@ -229,7 +230,7 @@ def _binds_another(view: View, quote: Quote) -> bool:
 
 
 def _newer_than(view: View, memory: History) -> list[_Newer]:
-    """Newest first."""
+    """The active memories that replaced this one or may contradict it later, newest first."""
     if not (memory.changes or memory.conflicts_with or memory.doubts):
         return []
     by_id, viewpoint = view.index.memories.by_id, view.viewpoint

@@ -25,9 +25,10 @@ _WITHIN_OF_BEST = 0.45
 _RELATED_SCORE = 0.4
 _SHORTEST_PASSAGE = 20
 """In characters. A shorter one is an old greeting or order, and tells a request nothing."""
-_FEW_GUESSES = 3
+_MOST_LOOSE_ANSWERS = 3
+"""To a general question that nothing matches closely."""
 _CHANCE_FROM = 30
-"""In turns."""
+"""In a space of so many turns, a loose match may be chance."""
 
 
 def rank_for_request(pool: Shortlist, needs: Needs, *, is_search: bool) -> Ranked:
@@ -70,7 +71,7 @@ def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     if evidence.margins.max() < _SURELY_RELATED:
         if pool.index.turn_count >= _CHANCE_FROM and not len(_needed(pool, needs)[0]):
             return NOTHING
-        close[_FEW_GUESSES:] = False
+        close[_MOST_LOOSE_ANSWERS:] = False
     return Ranked(
         ranked.rows[close],
         ranked.scores[close],

@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
-from rehear_projections.recall.hits import Hit, Showing, passage_quote
+from rehear_projections.recall.hits import Hit, HitBuilder, passage_quote
 from rehear_projections.recall.index import KINDS, NO_TURN
 from rehear_projections.recall.view import View
 from rehear_projections.recall.visibility import State
@@ -33,11 +33,11 @@ def opening(view: View) -> Iterator[Hit]:
     weight = freshness * (1 + view.importance(every))
     said_at = index.turn_at.values[index.turn.values]
     rows = np.lexsort((-every, -said_at, -weight))
-    shown = Showing(view)
+    builder = HitBuilder(view)
 
     def memories(section: Section, candidates: Iterable[int]) -> Iterator[Hit]:
         for row in candidates:
-            for hit in shown.memory(row) if index.entries[row].memory_id else ():
+            for hit in builder.memory(row) if index.entries[row].memory_id else ():
                 yield hit._replace(section=section, score=float(weight[row]))
 
     def of_kinds(kinds: tuple[str, ...]) -> list[int]:

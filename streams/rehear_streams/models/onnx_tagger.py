@@ -37,6 +37,7 @@ _WORK_REPORT_CHARACTERS = 2500
 _LOWEST_LOGIT = -1.0
 """Spans that score from about 0.27 are recorded, so that a policy can lower its threshold."""
 _JOINT_DIP = 1.0
+"""A token between two facts belongs to neither if its logit is this far below the one before."""
 _SHORTEST_PASTE = _SHORTEST_STEERING = 4
 _BARE_ANSWER_WORDS = 4
 _CONTEXT_CHARACTERS = 400
