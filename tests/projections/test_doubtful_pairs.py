@@ -59,3 +59,30 @@ def test_no_budget_shows_the_older_of_a_pair_without_the_later(brief, ends):
 @pytest.mark.parametrize(("ends", "first"), [(0.1, OLD), (0.6, LATER)])
 def test_the_later_leads_only_if_it_has_probably_ended_the_older(ends, first):
     assert brief_of(told(ends), "What make is my Brompton bicycle?").hits[0].quote.text == first
+
+
+@pytest.mark.parametrize(
+    ("brief", "heading"), [(by_core, "Said since:"), (by_opening, "Memories:")]
+)
+def test_the_later_does_not_pass_for_a_pin(brief, heading):
+    pinned, others = brief(told(0.1, pinned=True), 200).split(heading)
+
+    assert pinned.startswith("Pinned:")
+    assert OLD in pinned
+    assert LATER in others
+
+
+def test_a_doubt_does_not_push_a_pin_out_of_the_cores_share():
+    core = queries.core_hits(view_of(told(0.1, pinned=True)))
+
+    text = compose_with_core(core, [], 200, 20, four_bytes_each).text
+
+    assert all(said in text for said in (OLD, LATER, LATEST))
+
+
+def test_the_core_has_no_later_memory_without_the_one_that_it_came_with():
+    chat = told(0.6, pinned=True)
+
+    texts = [by_core(chat, budget) for budget in range(10, 130, 5)]
+
+    assert all(OLD in text for text in texts if "Said since:" in text)

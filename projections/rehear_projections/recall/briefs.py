@@ -36,10 +36,7 @@ def compose_with_core(
     core: Iterable[Hit], hits: Iterable[Hit], budget: int, core_budget: int, count: TokenCounter
 ) -> Composed:
     """The core comes first. A memory that is in it is not repeated, but still counts as found."""
-    chosen, _, _ = _choose(core, core_budget, count, may_skip_first=True)
-    while chosen and count(_render(chosen, _turn_of)[0]) > core_budget:
-        chosen.pop()
-    opening, shown = _render(chosen, _turn_of)
+    opening, shown = _render_core(core, budget, core_budget, count)
     if not shown:
         return compose(hits, budget, count)
     in_core, repeated = {hit.quote.memory_id for hit in shown}, []
@@ -59,6 +56,35 @@ def compose_with_core(
         room -= 1
     text = f"{opening}\n{rest.text}" if rest.hits else opening
     return Composed(text, [*shown, *rest.hits], rest.found or bool(repeated))
+
+
+def _render_core(
+    core: Iterable[Hit], budget: int, core_budget: int, count: TokenCounter
+) -> tuple[str, list[Hit]]:
+    """A memory that may have ended one of the core's can go past the core's share.
+
+    Otherwise the slightest doubt could push a pin or an allergy out of every brief.
+    """
+    most = core_budget // _SHORTEST_LINE + _MISSES_BEFORE_FULL
+    offered = {hit.quote.memory_id: hit for hit in islice(core, most)}
+    fitting, _, _ = _choose(offered.values(), core_budget, count, may_skip_first=True)
+    in_share = {hit.quote.memory_id for hit in fitting}
+    own = [hit for hit in fitting if hit.section != Section.SAID_SINCE]
+    while True:
+        whole = _with_later(own, offered)
+        text, shown = _render(list(whole.values()), _turn_of)
+        if not own or count(text) <= (core_budget if in_share.issuperset(whole) else budget):
+            return text, shown
+        own.pop()
+
+
+def _with_later(hits: list[Hit], offered: dict[str | None, Hit]) -> dict[str | None, Hit]:
+    whole = {hit.quote.memory_id: hit for hit in hits}
+    while missing := {
+        later for hit in whole.values() for later in hit.doubted_by if later in offered
+    }.difference(whole):
+        whole.update((later, offered[later]) for later in sorted(missing))
+    return whole
 
 
 def compose(hits: Iterable[Hit], budget: int, count: TokenCounter) -> Composed:

@@ -30,11 +30,15 @@ def core(view: View) -> Iterator[Hit]:
             ::-1
         ].tolist(),
     }
-    builder = HitBuilder(view)
+    places: dict[str, tuple[int, Section]] = {}
     for section, rows in sections.items():
         for row in rows:
             memory = index.memories.by_id[index.entries[row].memory_id or ""]
             # An assistant's words do not bind every later reply, unless a person has pinned them.
             if section == Section.PINNED or memory.claim.trust == "user":
-                for hit in builder.memory(row):
-                    yield hit._replace(section=section, is_core=True)
+                places.setdefault(memory.id, (row, section))
+    builder = HitBuilder(view)
+    for row, _ in places.values():
+        for hit in builder.memory(row):
+            _, section = places.get(hit.quote.memory_id or "", (row, Section.SAID_SINCE))
+            yield hit._replace(section=section, is_core=True)

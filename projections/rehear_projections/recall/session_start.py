@@ -19,6 +19,7 @@ KINDS_OF = {
     Section.DEAD_ENDS: ("dead_end",),
     Section.MEMORIES: ("preference", "fact"),
 }
+_SECTION_OF = {kind: section for section, kinds in KINDS_OF.items() for kind in kinds}
 _LAST_TURNS = 2
 _LAST_ROWS_PER_TURN = 2
 
@@ -35,23 +36,27 @@ def opening(view: View) -> Iterator[Hit]:
     rows = np.lexsort((-every, -said_at, -weight))
     builder = HitBuilder(view)
 
-    def memories(section: Section, candidates: Iterable[int]) -> Iterator[Hit]:
+    def section_of(hit: Hit) -> Section:
+        memory = index.memories.by_id[hit.quote.memory_id or ""]
+        return Section.PINNED if memory.pinned(view.viewpoint) else _SECTION_OF[memory.claim.kind]
+
+    def memories(candidates: Iterable[int]) -> Iterator[Hit]:
         for row in candidates:
             for hit in builder.memory(row) if index.entries[row].memory_id else ():
-                yield hit._replace(section=section, score=float(weight[row]))
+                yield hit._replace(section=section_of(hit), score=float(weight[row]))
 
     def of_kinds(kinds: tuple[str, ...]) -> list[int]:
         wanted = lasting & np.isin(index.kind.values, [KINDS.index(kind) for kind in kinds])
         return list(rows[wanted[rows]])
 
     last = _last_rows(view, current & index.is_trusted.values)
-    sections = [memories(section, of_kinds(kinds)) for section, kinds in KINDS_OF.items()]
+    sections = [memories(of_kinds(kinds)) for kinds in KINDS_OF.values()]
     sections.append(
         Hit(passage_quote(view, row), Section.LAST_SESSION, float(weight[row]))
         for row in last
         if not index.is_memory.values[row]
     )
-    pins = memories(Section.PINNED, (row for row in view.pinned if current[row]))
+    pins = memories(row for row in view.pinned if current[row])
     return chain(pins, filter(None, chain.from_iterable(zip_longest(*sections))))
 
 

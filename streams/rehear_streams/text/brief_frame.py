@@ -15,6 +15,7 @@ class Section(StrEnum):
     PINNED = "Pinned:"
     CRITICAL = "Always keep in mind:"
     INSTRUCTIONS = "Standing instructions:"
+    SAID_SINCE = "Said since:"
     DECISIONS = "Recent decisions:"
     DEAD_ENDS = "Dead ends:"
     TASKS = "Open tasks:"
