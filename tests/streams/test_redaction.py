@@ -24,6 +24,19 @@ SECRETS = [
         ("Try {} on staging.", prefix + NOISE)
         for prefix in ("sk-", "sk-" + "ant-", "gh" + "p_", "xo" + "xb-", "hf_", "AI" + "za")
     ],
+    *[
+        ("Try {} on staging.", key)
+        for key in (
+            "pscale_" + "tkn_" + NOISE,
+            "nf" + "p_" + NOISE,
+            "pu" + "l-" + "0a1b" * 10,
+            "0a1b" * 8 + "-us" + "14",
+            "r" + "e_" + NOISE[:8] + "_" + NOISE[:24],
+            "pa" + "t" + NOISE[:14] + "." + "0a1b" * 16,
+            NOISE[:14] + ".atlas" + "v1." + NOISE * 2,
+            "M" + NOISE[:25] + "." + NOISE[:6] + "." + NOISE,
+        )
+    ],
     ("aws id {}, region eu-west-1", "AK" + "IA" + "Q7ZT" * 4),
     ("got {} back", "ey" + "J" + NOISE + "." + NOISE + "." + NOISE),
     ("key:\n{}\nthanks", f"{KEY_EDGE.format('BEGIN')}\n{NOISE}\nab==\n{KEY_EDGE.format('END')}"),
@@ -94,6 +107,7 @@ HARMLESS = [
     "Card-like 4111 1111 1111 1112 fails the check; pi is 3.4111111111111111.",
     "Pod api-gateway-7d9f8b6c5d-x2x4z runs sk-learn-compatible-estimators.",
     "http://localhost:8080/users/@ana and git@example.com:shop/app.git",
+    "Call re_validate_everythingbeforethecommit in MessageDeliveryController.Create.",
     "The secret is patience. Pin 13 drives the LED. We pin numpy to 2.1.",
     "Write to ana@example.com or ring +44 20 7946 0123.",
 ]

@@ -11,6 +11,9 @@ from rehear_streams.text.patterns import Pattern
 
 Stretch = tuple[int, int]
 
+# No scanner that Python can import replaces these. detect-secrets lacks most model vendors' keys.
+# Kingfisher's SDK knows more vendors but passes some of these (a lone AWS id, a Telegram bot's
+# token), and adds 0.4 s and 70 MB to each process, which a hook would pay on every prompt.
 _VENDOR_KEYS = (
     r"(?:sk|rk|pk)[-_](?:live|test|proj|ant|or|svcacct|admin|lf)[-_][\w-]{10,}+",
     r"(?:sk|xai|pplx|nvapi|key|csk|tvly|fc|pat|shpat|rnd|secret|api|tok|token)[-_][\w-]{20,}+",
@@ -22,6 +25,11 @@ _VENDOR_KEYS = (
     r"AIza[\w-]{30,}+",
     r"(?:ya29|hv[sb]|SG|dp\.(?:st|pt))\.[\w.-]{20,}(?<!\.)",
     r"(?:dapi|SK)[0-9a-f]{32}\b",
+    r"(?:pscale_(?:tkn|pw|oauth)_|fo1_|nfp_|rubygems_|HRKU-|AKCp|ops_eyJ)[\w=+/-]{30,}+",
+    r"pul-[0-9a-f]{40}\b|[0-9a-f]{32}-us\d\d?\b|LTAI[A-Za-z0-9]{20}\b",
+    r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b",
+    r"pat\w{14}\.[0-9a-f]{64}\b|\w{14}\.atlasv1\.[\w=-]{60,}+",
+    r"[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,38}+(?![\w-])",
     r"ATATT[\w=-]{20,}+",
     r"AGE-SECRET-KEY-1\w{20,}+",
     r"\d{8,10}:AA[\w-]{30,}+",
