@@ -13,6 +13,7 @@ from rehear.routing.partition_engine import PartitionEngine
 from rehear.runtime.folder import Folder
 from rehear.runtime.kafka import mirrors
 from rehear_streams.diagnostics import logger
+from rehear_streams.domain.errors import StoreError
 from rehear_streams.runtime.kafka.periodic_task import PeriodicTask
 
 _FOLLOW_SECONDS = 0.1
@@ -96,10 +97,17 @@ class Holdings:
             own = assignment.partitions_of(self._membership.me)
             self._release(self._held.keys() - own)
             self._delete_unused(but=own)
+            failure = None
             for partition in sorted(own - self._held.keys()):
                 if self._stopping.is_set() or assignment is not self._membership.assignment:
                     return
-                self._held[partition] = self._open(partition)
+                try:
+                    self._held[partition] = self._open(partition)
+                except StoreError as error:
+                    # One damaged folder must not keep the other partitions shut.
+                    failure = failure or error
+            if failure:
+                raise failure
             self._delete_unused()
             self._followed = assignment
             logger.info("partitions assigned", held=sorted(own), members=len(assignment.members))
