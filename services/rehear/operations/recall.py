@@ -112,17 +112,20 @@ def _reading(
     except (BehindError, ModelError):
         # A model that cannot load at all is reported below, when it meets the query.
         behind = True
+    # A mirror that is still being filled may have read a turn, and not yet its erasure.
+    may_show = not behind or work.runtime.ready()
     epoch, head = work.log.store.revisions.epoch(space), work.head(space)
     query = _query(work, call, space, asked, embed) if asked else None
     with work.generation.recall.reading(space, work.deadline) as index:
         behind |= index.position < max(head, epoch) or index.epoch != epoch
         core = []
-        if call.core:
+        if call.core and may_show:
             most = _most_hits(call.budget)
             whole = queries.view_for_core(index, _asking(work, call), most)
             core = [placed(whole, h, number).hit for h in islice(queries.core_hits(whole), most)]
         view = queries.view_for_brief(index, _asking(work, call, call.seen), query, call.budget)
-        relevant = queries.relevant(view, query, call.budget) if query or not asked else iter(())
+        may_find = may_show and (query or not asked)
+        relevant = queries.relevant(view, query, call.budget) if may_find else iter(())
         yield Share(core, [], epoch, behind), view, relevant
 
 
