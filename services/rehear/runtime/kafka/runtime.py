@@ -1,7 +1,6 @@
 """The runtime of a service on Kafka: it publishes events, and waits for the workers."""
 
 import re
-import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 
@@ -117,7 +116,7 @@ class KafkaRuntime:
             if not (ends := {tp: end for tp, end in ends.items() if starts[tp] < end}):
                 return
             deadline.check()
-            time.sleep(_ADMISSION_POLL_SECONDS)
+            self._log.pause(_ADMISSION_POLL_SECONDS)
 
     def _decided(
         self,
@@ -155,8 +154,8 @@ class KafkaRuntime:
             raise _as_error(failed[0])
         return not waiting
 
-    @staticmethod
     def _ask(
+        self,
         question: Callable[[Iterable[Partition], float], dict[Partition, int]],
         partitions: Iterable[Partition],
         deadline: Deadline,
@@ -170,7 +169,7 @@ class KafkaRuntime:
             except UnreachableError as error:
                 if not (retry and deadline.left):
                     raise BehindError(str(error)) from error
-                time.sleep(_ADMISSION_POLL_SECONDS)
+                self._log.pause(_ADMISSION_POLL_SECONDS)
 
 
 def _as_error(failure: Failure) -> RehearError:

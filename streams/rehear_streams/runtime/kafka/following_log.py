@@ -46,12 +46,16 @@ class FollowingLog(KafkaLog):
                 return
             if self._fault:
                 raise StoreError(self._fault)
-            if self._closing.is_set():
-                raise BehindError("the service is stopping; recorded turns are safe, so ask again")
+            self.pause(0)
             deadline.check()
             with self.store.moved:
                 if self.store.offsets() == before:
                     self.store.moved.wait(min(deadline.left, _POLL_SECONDS))
+
+    def pause(self, seconds: float) -> None:
+        """Sleep, but raise if the log is closed, so that no caller waits on for ever."""
+        if self._closing.wait(seconds):
+            raise BehindError("the service is stopping; recorded turns are safe, so ask again")
 
     def notes(self, prefix: str) -> dict[str, str]:
         """While Kafka is unreachable, the mirror's notes stand, so that reads can go on."""
