@@ -12,8 +12,7 @@ from rehear.routing.peers import Peers
 from rehear.routing.router import Router
 from rehear.routing.settings import GroupSettings
 from rehear.runtime.folder import Folder
-from rehear.runtime.generations import Generation
-from rehear.runtime.kafka.generations import ServedGenerations, SharedGenerations
+from rehear.runtime.kafka.generations import PartitionGenerations, SharedGenerations
 from rehear.runtime.kafka.mirrors import mirror_folder
 from rehear.runtime.kafka.runtime import KafkaRuntime
 from rehear.settings import Settings
@@ -40,19 +39,11 @@ def in_group(settings: Settings, kafka: KafkaSettings, group: GroupSettings) -> 
         SharedGenerations(notes, own, settings).start_under(given_policy(settings))
         models: dict[int, Models] = {}
 
-        class GenerationsWithSharedModels(ServedGenerations):
-            """Otherwise each partition would load a copy of them."""
-
-            def __getitem__(self, number: int) -> Generation:
-                generation = super().__getitem__(number)
-                generation.models = models.setdefault(number, generation.models)
-                return generation
-
         def open_engine(partition: int, folder: Folder) -> PartitionEngine:
             with ExitStack() as opening:
                 log = FollowingLog(folder.log, broker, layout._replace(only=partition))
                 erasing = follow(log, folder, opening)
-                generations = GenerationsWithSharedModels(log, folder, settings)
+                generations = PartitionGenerations(log, folder, settings, models)
                 runtime = KafkaRuntime(log, erasing, opening.pop_all())
             return PartitionEngine(
                 log, runtime, generations, settings.timeout, dispatcher.other_shares

@@ -14,9 +14,11 @@ from rehear_streams.domain.errors import (
     StoreError,
 )
 from rehear_streams.policy import Policy
+from rehear_streams.ports import Models
 from rehear_streams.runtime.kafka import replay_orders
 from rehear_streams.runtime.kafka.following_log import FollowingLog
 from rehear_streams.runtime.kafka.log import KafkaLog
+from rehear_streams.runtime.kafka.records import Partition
 from rehear_streams.runtime.kafka.replay_orders import is_short
 from rehear_streams.runtime.kafka.topics import NOTES
 
@@ -80,6 +82,7 @@ class ServedGenerations(SharedGenerations):
             return not waiting
 
         last, stall = store.last("decisions", number), Deadline(_STALL_SECONDS)
+        elsewhere = self._decided_elsewhere()
         while not self._comes_about(done):
             self.registry.rules(number)  # It raises if the generation was dropped meanwhile.
             if failure := replay_orders.failure_of(log, order):
@@ -88,10 +91,13 @@ class ServedGenerations(SharedGenerations):
                 progress()
                 stall = Deadline(_STALL_SECONDS)
             elif not stall.left:
-                raise BehindError(
-                    f"the workers have decided nothing of generation {number} for "
-                    f"{_STALL_SECONDS} seconds; check that they run, and ask again"
-                )
+                # Workers take one partition after another, so this one's turn may be yet to come.
+                if elsewhere == (elsewhere := self._decided_elsewhere()):
+                    raise BehindError(
+                        f"the workers have decided nothing of generation {number} for "
+                        f"{_STALL_SECONDS} seconds; check that they run, and ask again"
+                    )
+                stall = Deadline(_STALL_SECONDS)
         progress()
         return True
 
@@ -102,8 +108,38 @@ class ServedGenerations(SharedGenerations):
             totals[log.partition_for("events", space).partition] += count
         return totals
 
+    def _decided_elsewhere(self) -> dict[Partition, int]:
+        """Where `decisions` ends in the partitions that this mirror does not hold."""
+        layout = self._kafka.layout
+        every = layout._replace(only=None).partitions_of("decisions")
+        return self._kafka.broker.ends(set(every) - set(layout.partitions_of("decisions")))
+
     def _comes_about(self, condition: Callable[[], bool]) -> bool:
         """Whether it is true within a moment."""
         moment = Deadline(_PROGRESS_SECONDS)
         self._following.wait(lambda: condition() or not moment.left, NEVER)
         return condition()
+
+
+class PartitionGenerations(ServedGenerations):
+    """Those of one of a member's partitions, which would otherwise each load every model."""
+
+    def __init__(
+        self, log: FollowingLog, folder: Folder, settings: Settings, shared: dict[int, Models]
+    ) -> None:
+        super().__init__(log, folder, settings)
+        self._shared = shared
+
+    def __getitem__(self, number: int) -> Generation:
+        generation = super().__getitem__(number)
+        shared = self._shared.setdefault(number, generation.models)
+        if generation.policy.extractor.url:
+            # A partition that moves closes its LLM client, so the others need their own.
+            shared = generation.models._replace(embedder=shared.embedder)
+        generation.models = shared
+        return generation
+
+    def clear_dropped(self) -> None:
+        super().clear_dropped()
+        for number in set(self._shared) - self.registry.all().keys():
+            self._shared.pop(number, None)
