@@ -62,7 +62,7 @@ class Remote:
             case calls.RecordCall():
                 result = self._record(call)
             case calls.RememberCall():
-                result = self._ask(call.model_copy(update={"turn": _with_id(call.turn)}))
+                result = self._ask(call.model_copy(update={"turn": with_id(call.turn)}))
             case calls.MemoriesCall(limit=None):
                 result = self._every_memory(call)
             case calls.BriefCall():
@@ -75,7 +75,7 @@ class Remote:
         return result  # type: ignore[no-any-return]
 
     def _record(self, call: calls.RecordCall) -> Receipt:
-        turns = [_with_id(turn) for turn in call.turns]
+        turns = [with_id(turn) for turn in call.turns]
         receipts: list[Receipt] = []
         for batch in _batches(map(_json, turns)):
             try:
@@ -142,7 +142,7 @@ class Remote:
             response = self._send(call, body, accept)
             if response.status_code != HTTPStatus.TOO_MANY_REQUESTS:
                 return response
-            limited = _rate_limit_error(response)
+            limited = rate_limit_error(response)
             if (patience := patience - limited.retry_after) < 0:
                 raise limited
             time.sleep(limited.retry_after)
@@ -152,7 +152,7 @@ class Remote:
         repeatable = call.access == "read" or isinstance(
             call, calls.RecordCall | calls.RememberCall | calls.MessagesCall
         )
-        timeout = httpx2.Timeout(self._timeout_for(call), connect=_CONNECT_SECONDS)
+        timeout = httpx2.Timeout(timeout_for(call, self._wait), connect=_CONNECT_SECONDS)
 
         def may_resend(error: BaseException) -> bool:
             cut_off = isinstance(error, httpx2.RequestError) and not isinstance(
@@ -172,14 +172,6 @@ class Remote:
         except httpx2.RequestError as error:
             raise self._unreachable(call, error) from error
 
-    def _timeout_for(self, call: calls.Call[Any]) -> float | None:
-        """The HTTP timeout in seconds. None for calls whose work grows with the log."""
-        wait = call.timeout if isinstance(call, calls.SyncCall) else self._wait
-        open_ended = call.access == "admin" or isinstance(call, calls.EvaluateCall)
-        if open_ended or wait is None or wait > _LONGEST_TIMER_SECONDS:
-            return None
-        return wait + _WORK_SECONDS
-
     def _unreachable(self, call: calls.Call[Any], error: httpx2.RequestError) -> UnreachableError:
         cause = str(error) or type(error).__name__
         if isinstance(error, _NEVER_SENT):
@@ -188,6 +180,15 @@ class Remote:
             )
         doubt = "" if call.access == "read" else ", so the call may or may not have taken effect"
         return UnreachableError(f"{self._url} gave no answer ({cause}){doubt}; try again")
+
+
+def timeout_for(call: calls.Call[Any], usual_wait: float) -> float | None:
+    """The HTTP timeout in seconds. None for calls whose work grows with the log."""
+    wait = call.timeout if isinstance(call, calls.SyncCall) else usual_wait
+    open_ended = call.access == "admin" or isinstance(call, calls.EvaluateCall)
+    if open_ended or wait is None or wait > _LONGEST_TIMER_SECONDS:
+        return None
+    return wait + _WORK_SECONDS
 
 
 def _service_url(url: str) -> httpx2.URL:
@@ -214,7 +215,7 @@ def _is_unavailable(response: httpx2.Response) -> bool:
         return True
 
 
-def _rate_limit_error(response: httpx2.Response) -> RateLimitError:
+def rate_limit_error(response: httpx2.Response) -> RateLimitError:
     """From the service, or from a proxy, whose `Retry-After` may be a date or missing."""
     header = response.headers.get("retry-after", "")
     try:
@@ -235,7 +236,8 @@ def _json(model: BaseModel) -> bytes:
     return wire.encoded(model, exclude_unset=True)
 
 
-def _with_id(turn: Turn) -> Turn:
+def with_id(turn: Turn) -> Turn:
+    """So that sending it again cannot record it twice."""
     return turn if turn.id else turn.model_copy(update={"id": f"t_{uuid.uuid4().hex}"})
 
 

@@ -54,10 +54,8 @@ def replay(parts: Sequence[Replay]) -> Replay:
 
 
 def parquet(parts: Sequence[Parquet]) -> Parquet:
-    files, sink = (
-        [pq.ParquetFile(pa.BufferReader(p.content)) for p in parts],
-        pa.BufferOutputStream(),
-    )
+    files = [pq.ParquetFile(pa.BufferReader(part.content)) for part in parts]
+    sink = pa.BufferOutputStream()
     with pq.ParquetWriter(sink, files[0].schema_arrow, compression="zstd") as writer:
         for file in files:
             for batch in file.iter_batches(10_000):

@@ -12,17 +12,15 @@ from anyio.from_thread import start_blocking_portal
 from pydantic import ValidationError
 
 from rehear.api import calls, typed_rows, wire
-from rehear.api.errors import RateLimitError, UnreachableError
+from rehear.api.errors import UnreachableError
 from rehear.api.faults import Fault
+from rehear.api.remote import rate_limit_error, timeout_for
 from rehear.routing.assignment import Member
 from rehear.routing.errors import NotHeldError
 from rehear.routing.membership import Membership
 from rehear_streams.domain.errors import RehearError
 
 _CONNECT_SECONDS = 2
-_WORK_SECONDS = 60
-"""What a call may take on top of its wait for earlier writes."""
-_LONGEST_TIMER_SECONDS = 86_400
 _WATCH_SECONDS = 0.2
 
 
@@ -66,14 +64,12 @@ class Peers:
     def _post(
         self, owner: Member, partition: int, call: calls.Call[Any], seconds: float
     ) -> httpx2.Response:
-        open_ended = call.access == "admin" or isinstance(call, calls.EvaluateCall | calls.SyncCall)
-        limit = None if open_ended or seconds > _LONGEST_TIMER_SECONDS else seconds + _WORK_SECONDS
         request = partial(
             self._http.post,
             f"{owner.url}{wire.GROUP_PATH}{partition}/{call.name}",
             content=wire.encoded(call, exclude_unset=True),
             headers={wire.TIMEOUT_HEADER: f"{seconds:.3f}"},
-            timeout=httpx2.Timeout(limit, connect=_CONNECT_SECONDS),
+            timeout=httpx2.Timeout(timeout_for(call, seconds), connect=_CONNECT_SECONDS),
         )
         answer = self._portal.start_task_soon(request)
         while not wait([answer], _WATCH_SECONDS).done:
@@ -89,12 +85,12 @@ class Peers:
 
 
 def _error_in(response: httpx2.Response) -> RehearError:
+    if response.status_code == HTTPStatus.TOO_MANY_REQUESTS:
+        return rate_limit_error(response)
     fault = Fault.model_validate_json(response.content)
     match response.status_code:
         case HTTPStatus.UNAUTHORIZED:
             return NotHeldError(f"{response.url.netloc.decode()} does not know this member")
         case HTTPStatus.MISDIRECTED_REQUEST:
             return NotHeldError(fault.message)
-        case HTTPStatus.TOO_MANY_REQUESTS:
-            return RateLimitError(fault.message, int(response.headers.get("retry-after", 1)))
     return fault.raised()

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 
 from rehear.api import calls
 from rehear.api.checks import Evaluation
+from rehear.api.remote import with_id
 from rehear.api.reports import Generation, Receipt, Status
 from rehear.api.turns import TurnsCall
 from rehear.routing import merging
@@ -26,7 +27,7 @@ from rehear_projections.results import Brief, Replay
 from rehear_streams.deadline import Deadline
 from rehear_streams.domain.chains import START
 from rehear_streams.domain.errors import InvalidInputError
-from rehear_streams.domain.events import Event, Turn, TurnRecorded
+from rehear_streams.domain.events import Event, TurnRecorded
 from rehear_streams.ports import Log
 from rehear_streams.runtime.generation_registry import GenerationRegistry
 from rehear_streams.runtime.store.writes import RULES
@@ -84,7 +85,7 @@ class Router:
             return START
 
     def _record(self, call: calls.RecordCall, deadline: Deadline) -> Receipt:
-        turns = list(map(_with_id, call.turns))
+        turns = list(map(with_id, call.turns))
         parts = {
             n: call.model_copy(update={"turns": each})
             for n, each in (self._divided(turns, attrgetter("space")) or {_ANY: []}).items()
@@ -105,7 +106,7 @@ class Router:
         )
 
     def _remember(self, call: calls.RememberCall, deadline: Deadline) -> object:
-        call = call.model_copy(update={"turn": _with_id(call.turn)})
+        call = call.model_copy(update={"turn": with_id(call.turn)})
         return self._to.on(self._to.partition_of(call.turn.space), call, deadline)
 
     def _sync(self, call: calls.SyncCall, deadline: Deadline) -> None:
@@ -180,9 +181,11 @@ class Router:
         number = call.generation if isinstance(call, calls.PromoteCall) else registry.previous()
         if registry.is_built(number):
             self._build(number)
-        switched = self._to.on(_ANY, call, deadline := Deadline(self._timeout))
-        every = self._generations(calls.GenerationsCall(), deadline)
-        return next((each for each in every if each.number == switched.number), switched)
+        # The switch comes last: after an error a caller asks again, and would roll back twice.
+        every = self._generations(calls.GenerationsCall(), Deadline(self._timeout))
+        switched = self._to.on(_ANY, call, Deadline(self._timeout))
+        whole = next((each for each in every if each.number == switched.number), switched)
+        return whole.model_copy(update={"live": switched.live})
 
     def _generations(self, call: calls.GenerationsCall, deadline: Deadline) -> list[Generation]:
         return merging.generations(self._on_all(call, deadline))
@@ -234,7 +237,3 @@ WITHOUT_SPACE: dict[type[calls.Call[Any]], Callable[[Router, Any, Deadline], Any
     calls.DropCall: Router._drop,
 }
 """How each call is answered when it has no `space`. One that has goes to that space's owner."""
-
-
-def _with_id(turn: Turn) -> Turn:
-    return turn if turn.id else turn.model_copy(update={"id": f"t_{uuid.uuid4().hex}"})
