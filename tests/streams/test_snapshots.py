@@ -7,6 +7,7 @@ import zlib
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import lancedb
 import numpy as np
 import pytest
 
@@ -316,3 +317,14 @@ def test_the_archives_index_finds_a_claims_rivals(tmp_path):
         groups, owners = archive.near(near, owner=1, count=3, before=1502).labels.T
         assert (row in groups) == (row != 1502)
         assert set(owners) == {0, 1}
+
+
+def test_the_archives_index_is_one_segment_again_once_it_has_grown(tmp_path):
+    vectors = np.random.default_rng(0).standard_normal((1200, 8), np.float32)
+    archive, segments = VectorArchive(tmp_path / "claims.lance"), []
+    for end in (1030, 1040, 1200):
+        archive.add(0, LabelledVectors(vectors[:end], np.zeros((end, 2), np.int32)))
+        stats = lancedb.connect(tmp_path).open_table("claims").index_stats("vector_idx")
+        segments.append(stats.num_indices)
+
+    assert segments == [1, 2, 1]

@@ -1,5 +1,6 @@
 """The vectors of a large space's older claims, in a LanceDB table beside match's snapshot."""
 
+import math
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,11 @@ from lancedb.index import IvfRq
 from rehear_streams.domain.vectors import STORED_FLOAT, LabelledVectors, Vector, padded
 
 _INDEXED_FROM = 1024
+_GROWTH = 1 / 16
+"""By which the rows grow before the index is rebuilt. Until then each addition is a segment of it,
+and every search pays for each segment."""
+_ROWS_PER_FRAGMENT = 32_768
+"""Compaction rewrites every fragment that is smaller."""
 _SPARE_ROWS = 64
 """The index only estimates distances, so it is asked for more rows than are wanted."""
 _CACHE_BYTES = 64 << 20
@@ -52,10 +58,12 @@ class VectorArchive:
             self._table = self._db.create_table(self._path.stem, new)
         else:
             self._table.add(new)
-        # The index is trained afresh each time the rows double.
-        if end >= _INDEXED_FROM and end.bit_length() > held.bit_length():
+        if end >= _INDEXED_FROM and _step(end) > _step(held):
             self._table.create_index("vector", config=IvfRq(distance_type="dot"), replace=True)
-        self._table.optimize(cleanup_older_than=timedelta(minutes=1))
+        self._table.optimize(
+            cleanup_older_than=timedelta(minutes=1),
+            compaction_options={"target_rows_per_fragment": _ROWS_PER_FRAGMENT},
+        )
 
     def near(self, vector: Vector, owner: int, count: int, before: int) -> LabelledVectors:
         """Rows before a number, in order, among which are about the nearest so many."""
@@ -69,3 +77,8 @@ class VectorArchive:
         stored = np.asarray(found["vector"].combine_chunks().flatten(), np.float32)
         vectors = stored.reshape(-1, len(padded(vector)))[:, : len(vector)]
         return LabelledVectors(vectors, np.stack([found["claims"], found["owner"]], axis=1))
+
+
+def _step(rows: int) -> int:
+    """It rises by one each time that the rows grow by `_GROWTH`."""
+    return int(math.log(max(rows, 1), 1 + _GROWTH))
