@@ -155,7 +155,7 @@ class Generations:
                 if dropped := self._opened.pop(number, None):
                     dropped.close()
             with (
-                self._folder.lock(f"recall-{number}").held(),
+                self._folder.lock(f"recall-{number}").held_with_parts(),
                 self._folder.lock(f"audit-{number}").held(),
             ):
                 if on_disk[number].exists():

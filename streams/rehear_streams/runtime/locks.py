@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -21,8 +21,20 @@ class FairLock:
     """
 
     def __init__(self, path: Path) -> None:
+        self._path = path
         self._lock = FileLock(path.with_suffix(".lock"), poll_interval=_POLL_SECONDS)
         self._gate = FileLock(path.with_suffix(".gate"), poll_interval=_POLL_SECONDS)
+
+    def part(self, name: str) -> "FairLock":
+        """A lock of its own, for work that need not wait for this one's holder."""
+        return FairLock(self._path.with_name(f"{self._path.name}-{name}"))
+
+    @contextmanager
+    def held_with_parts(self) -> Iterator[None]:
+        with self.held(), ExitStack() as parts:
+            for path in self._path.parent.glob(f"{self._path.name}-*.lock"):
+                parts.enter_context(FairLock(path).held())
+            yield
 
     @contextmanager
     def held(self, deadline: Deadline = NEVER) -> Iterator[None]:
