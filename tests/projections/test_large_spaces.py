@@ -9,9 +9,11 @@ import lancedb
 import pytest
 
 from rehear import Rehear
+from rehear.runtime.folder import Folder
 from rehear_projections.recall import projection, queries
 from rehear_projections.recall.index import SpaceIndex
 from rehear_projections.recall.large import gathering, search_table, store
+from rehear_streams.deadline import Deadline
 
 MARKER = "zorblaxia"
 DAY_ONE = datetime(2026, 3, 1, 9, tzinfo=UTC)
@@ -222,6 +224,45 @@ def test_the_vector_index_is_one_segment_again_after_a_backlog(told, tmp_path, m
         segments.append(stats.num_indices)
 
     assert segments == [2, 1]
+
+
+def test_other_spaces_are_written_and_read_while_one_rebuilds_its_indexes(
+    memory, folder, monkeypatch
+):
+    maintain, briefs = search_table.SearchTable.maintain, []
+
+    def read_others(*arguments, **named):
+        monkeypatch.setattr(search_table.SearchTable, "maintain", maintain)
+        with Rehear(folder, timeout=30) as other:
+            briefs.append(other.brief("c", "Who has parcel x3?"))
+        with Folder(folder).lock("recall-1").held(Deadline(0)):
+            maintain(*arguments, **named)
+
+    memory.record_many({"space": "c", "text": f"Ada has parcel x{n}."} for n in range(12))
+    memory.record("a", "Frost is due again.")
+    monkeypatch.setattr(search_table.SearchTable, "maintain", read_others)
+    memory.brief("a", "Is frost due?")
+
+    assert [("x3" in brief.text, brief.behind) for brief in briefs] == [(True, False)]
+    assert len(list(folder.glob("projections/*/recall/large*/*"))) == 2
+
+
+@pytest.mark.parametrize(
+    "where",
+    [
+        {"metadata": {f"{number}": 0 for number in range(5000)}},
+        {"session": [f"s{number}' OR 1 = 1 --" for number in range(1000)]},
+        {"speaker": "Ada') OR (1 = 1", "source": '"; \\', "metadata": {"'": "')"}},
+        {"since": "0001-01-02T00:00:00Z", "until": "1970-01-01T00:00:00.000001Z"},
+    ],
+    ids=["many keys", "many sessions", "quotes", "early times"],
+)
+def test_an_odd_filter_finds_nothing_and_harms_no_index(memory, folder, where):
+    build = build_of(folder)
+
+    assert memory.brief("a", "What van do I have?", where=where, core=True).items == []
+    assert memory.memories("a", where=where) == []
+    assert build_of(folder) == build
 
 
 def test_only_a_query_that_uses_them_looks_for_needed_memories(memory, monkeypatch):

@@ -117,16 +117,19 @@ class Recall:
         for space in {revision.space for revision in revisions if revision.erases}:
             if self._folder_of(space).exists():
                 store = self._store_of(space)
-                with self._lock.held(deadline):
+                with self._lock_of(space).held(deadline):
                     purge = store.purge if self._is_large(space) else store.discard
                     rebuilding("recall", purge, store.discard)
 
     def residue(self, erasure: Revision, deadline: Deadline) -> int:
-        def left() -> int:
-            in_large = self._store_of(erasure.space).residue(erasure)
-            return self._shards.residue(erasure) + in_large + len(self._other_layouts())
+        def in_shards() -> int:
+            return self._shards.residue(erasure) + len(self._other_layouts())
 
-        return self._attempted(left, deadline)
+        left = self._attempted(in_shards, deadline)
+        if self._folder_of(space := erasure.space).exists():
+            with self._lock_of(space).held(deadline):
+                left += self._store_of(space).residue(erasure)
+        return left
 
     def _attempted(self, attempt: Callable[[], _T], deadline: Deadline) -> _T:
         with self._lock.held(deadline):
@@ -293,15 +296,15 @@ class Recall:
                 yield found
             except DamagedError as damage:
                 reading.close()
-                self._discard_large(store, found.search.folder, damage, deadline)
+                self._discard_large(space, found.search.folder, damage, deadline)
                 raise ReplacedError("the space's index is being rebuilt; ask again") from damage
 
     def _discard_large(
-        self, store: LargeStore, build: Path, damage: DamagedError, deadline: Deadline
+        self, space: str, build: Path, damage: DamagedError, deadline: Deadline
     ) -> None:
         """Unless the read failed only because a revision had replaced that build."""
-        if store.build() == build:
-            with self._lock.held(deadline):
+        if (store := self._store_of(space)).build() == build:
+            with self._lock_of(space).held(deadline):
                 if store.build() == build:
                     logger.warning(_REBUILDING, projection="recall", cause=str(damage))
                     store.discard()
@@ -310,7 +313,7 @@ class Recall:
         store, head = self._store_of(space), self._head(space)
         more = True
         while more:
-            with self._lock.held(deadline):
+            with self._lock_of(space).held(deadline):
                 more = rebuilding("recall", partial(store.write_batch, head), store.discard)
             if more:
                 deadline.check()
@@ -322,6 +325,10 @@ class Recall:
                     self._folder_of(space), space, self._log, self._generation, self._session
                 )
             return self._large[space]
+
+    def _lock_of(self, space: str) -> FairLock:
+        """A large space has its own, so that no other waits while its indexes are rebuilt."""
+        return self._lock.part(self._folder_of(space).name)
 
     def _folder_of(self, space: str) -> Path:
         return self._folder / _LARGE / hashlib.blake2b(space.encode(), digest_size=16).hexdigest()

@@ -59,7 +59,7 @@ _FOUND = ["entry", "turn"]
 
 
 class SearchTable:
-    """Anyone may search. Callers of `append` and `maintain` hold the recall lock."""
+    """Anyone may search. Callers of `append` and `maintain` hold the space's lock."""
 
     def __init__(self, folder: Path, session: lancedb.Session) -> None:
         self.folder, self._session = folder, session

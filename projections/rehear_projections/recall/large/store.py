@@ -30,7 +30,7 @@ _BUSY_SECONDS = 30
 class LargeStore:
     """The folder holds one build, which is named for the space's last revision.
 
-    Anyone may call `reading`. Callers of the others hold the recall lock.
+    Anyone may read. Callers of the methods that write, and of `residue`, hold the space's lock.
     """
 
     def __init__(
