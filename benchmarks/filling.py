@@ -1,19 +1,22 @@
 """Large logs in little time: real turns go through the stages once, and their records are copied.
 
-Each copy has turn, session and memory ids of its own. Its texts and vectors repeat. The stores are
-then built from the log by Rehear's own projections.
+Each copy has turn, session and memory ids of its own. Its texts and vectors repeat, unless they
+are `Varied`. The stores are then built from the log by Rehear's own projections.
 """
 
+import json
 import re
 import tempfile
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from multiprocessing import get_context
 from pathlib import Path
 from sqlite3 import Connection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 from measuring import Row
 
 from rehear import Rehear
@@ -26,11 +29,13 @@ from rehear_streams.domain.candidates import Claim
 from rehear_streams.domain.chains import FIRST_GENERATION, START, Link
 from rehear_streams.domain.events import EVENT
 from rehear_streams.domain.memories import memory_id
+from rehear_streams.domain.vectors import pack, unpack
 from rehear_streams.runtime.embedded.log import SqliteLog
 from rehear_streams.runtime.store.database import Database
 from rehear_streams.runtime.store.writes import SCHEMA, add_event, add_link
 
 _SPACE, _COPY = "<space>", "<copy>"
+_NOISE = 0.03
 _MEMORY_ID = re.compile(r"\bm_[0-9a-f]{16}\b")
 
 
@@ -43,6 +48,34 @@ class Heard(NamedTuple):
     passages: int
     kept: list[tuple[str, Claim]]
     """Each claim that founded or joined a memory, after that memory's id."""
+
+
+class Varied(list[Heard]):
+    """Each time that a turn is taken from it, its vectors are a little different.
+
+    Its claims end in the number of their copy. Identical ones would share a row of match's index,
+    which would then stay as small as the sample.
+    """
+
+    _random = np.random.default_rng(0)
+
+    def __getitem__(self, place: Any) -> Any:
+        turn = super().__getitem__(place)
+        extracted, decided = json.loads("{" + turn.candidates), json.loads("{" + turn.decisions)
+        extracted["vectors"] = list(map(self._shaken, extracted["vectors"]))
+        for claim in (*extracted["claims"], *(each["claim"] for each in decided["decisions"])):
+            if claim:
+                claim["text"] += f" {_COPY}"
+        candidates, decisions = (
+            json.dumps(record, separators=(",", ":"), ensure_ascii=False)[1:]
+            for record in (extracted, decided)
+        )
+        return turn._replace(candidates=candidates, decisions=decisions)
+
+    def _shaken(self, encoded: str) -> str:
+        vector = unpack(urlsafe_b64decode(encoded))
+        vector += _NOISE * self._random.standard_normal(len(vector), np.float32)
+        return urlsafe_b64encode(pack(vector / np.linalg.norm(vector))).decode()
 
 
 def in_one_space(turns: Sequence[Row], space: str, copy: str) -> list[Row]:
@@ -95,15 +128,16 @@ def _copy(db: Connection, heard: Sequence[Heard], space: str, turns: int) -> Non
     ids: dict[str, str] = {}
     for number in range(turns):
         copy, place = divmod(number, len(heard))
+        source = heard[place]
         event, candidates, decisions = (
-            body.replace(_SPACE, space).replace(_COPY, f"{copy:04x}") for body in heard[place][:3]
+            body.replace(_SPACE, space).replace(_COPY, f"{copy:04x}") for body in source[:3]
         )
         position, turn = end + 1 + number, EVENT.validate_json(event)
         add_event(db, turn, position, seq=position)
         # The ids are those that a replay would give, or it would find every memory changed.
         if not place:
             ids.clear()
-        for original, claim in heard[place].kept:
+        for original, claim in source.kept:
             ids.setdefault(original, memory_id(space, turn.origin.id, claim))
         derived = candidates, _MEMORY_ID.sub(lambda original: ids[original[0]], decisions)
         link = f'{{"position":{position},"previous":{position - 1 if number else START},'

@@ -7,7 +7,6 @@ their vectors. Times are the process's CPU time for finding and ranking, without
 """
 
 import argparse
-import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,11 +15,10 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from statistics import fmean, median
-from typing import Any
 
 import numpy as np
-from filling import Heard, fill, hear
-from measuring import at_least, figure, machine, p95, questions_of, read_suite, turns_of
+from measuring import at_least, figure, p95
+from trials import GROWN, Material, grown, parser_for, run
 
 from rehear.runtime.folder import Folder
 from rehear.runtime.generations import Generation
@@ -36,38 +34,17 @@ from rehear_projections.recall.query import Query, read_query
 from rehear_projections.recall.ranking import rank
 from rehear_projections.recall.view import Asking
 from rehear_streams.deadline import NEVER
-from rehear_streams.domain.candidates import Extracted
 from rehear_streams.domain.memories import LATEST
-from rehear_streams.domain.vectors import pack, unpack
 from rehear_streams.ports import LogReader
 from rehear_streams.runtime.embedded.log import SqliteLog
 
-SPACE = "grown"
 FIRST = 20
 BUDGET = 1000
-NOISE = 0.03
-
-
-class Shaken(list[Heard]):
-    """Each time that a turn is taken from it, its vectors are a little different."""
-
-    _random = np.random.default_rng(0)
-
-    def __getitem__(self, place: Any) -> Any:
-        turn = super().__getitem__(place)
-        record = Extracted.model_validate_json('{"position":0,"previous":0,' + turn.candidates)
-        shaken = record.model_copy(update={"vectors": tuple(map(self._shaken, record.vectors))})
-        body = shaken.model_dump_json(exclude={"position", "previous"})
-        return turn._replace(candidates=body[1:])
-
-    def _shaken(self, packed: bytes) -> bytes:
-        vector = unpack(packed) + NOISE * self._random.standard_normal(len(packed) // 2, np.float32)
-        return pack(vector / np.linalg.norm(vector))
 
 
 def whole(log: LogReader, generation: int) -> SpaceIndex:
-    index = SpaceIndex(SPACE)
-    while batch := log.settled_in(SPACE, generation, index.position, 2000):
+    index = SpaceIndex(GROWN)
+    while batch := log.settled_in(GROWN, generation, index.position, 2000):
         index.extend([indexed(each.extracted, each.decided) for each in batch])
     return index
 
@@ -87,7 +64,7 @@ def measure(live: Generation, exact: SpaceIndex | None, asked: Sequence[str], si
     needs, now = needs_for(live.embedder.id.fingerprint), datetime.now(UTC)
     times, shares = defaultdict(list), defaultdict(list)
     for text in asked:
-        with live.recall.reading(SPACE, NEVER) as space:
+        with live.recall.reading(GROWN, NEVER) as space:
             query, found = read_query(text, space.speakers, now, embed, needs), {}
             for name, source in (("as served", space), ("exact", exact)):
                 if source:
@@ -108,30 +85,18 @@ def measure(live: Generation, exact: SpaceIndex | None, asked: Sequence[str], si
         at_least(f"{size} turns: found of the first {FIRST} {name}", fmean(each), 0.95)
 
 
+def compare(_: Path, material: Material, options: argparse.Namespace) -> None:
+    for size, path in grown(material, options).items():
+        with closing(SqliteLog(Folder(path).log)) as log:
+            live = generations_of(log, Folder(path), Settings()).live()
+            exact = whole(log.store, live.number) if size <= options.exact_up_to else None
+            measure(live, exact, material.queries, size)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add("suite", type=Path)
-    add("--sample", type=int, default=6000, help="real turns that a fill repeats")
-    add("--questions", type=int, default=150)
-    add("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
-    add("--exact-up-to", type=int, default=100_000, help="it takes 20 kB of memory a turn")
-    add("--folder", type=Path, help="keep the fills here, or use the ones there")
-    options = parser.parse_args()
-    print(machine(), flush=True)
-    suite = read_suite(options.suite)
-    turns = turns_of(suite)[: options.sample]
-    chats = {turn["space"] for turn in turns}
-    questions = questions_of((c for c in suite if c["space"] in chats), options.questions)
-    heard = cache(lambda: Shaken(hear(turns)))
-    with tempfile.TemporaryDirectory() as scratch:
-        for size in options.sizes:
-            if not (path := Path(options.folder or scratch, str(size))).exists():
-                fill(path, heard(), {SPACE: size})
-            with closing(SqliteLog(Folder(path).log)) as log:
-                live = generations_of(log, Folder(path), Settings()).live()
-                exact = whole(log.store, live.number) if size <= options.exact_up_to else None
-                measure(live, exact, [question["query"] for question in questions], size)
+    parser = parser_for(__doc__, compare)
+    parser.add_argument("--exact-up-to", type=int, default=100_000, help="20 kB of memory a turn")
+    run(parser)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """How Rehear's costs follow the size of a space, the number of spaces, clients and small writes."""
 
 import argparse
+import math
 import re
 import subprocess
 import sys
@@ -19,19 +20,16 @@ from pathlib import Path
 from statistics import median
 
 from filling import fill, hear, in_one_space
-from measuring import (
-    Row,
-    apart,
-    at_most,
-    figure,
-    machine,
-    milliseconds_each,
-    p95,
-    peak_megabytes,
-    questions_of,
-    read_suite,
-    seconds,
-    turns_of,
+from measuring import Row, apart, at_most, figure, milliseconds_each, p95, peak_megabytes, seconds
+from trials import (
+    GROWN,
+    PATIENCE_SECONDS,
+    Material,
+    grown,
+    grown_copies,
+    parser_for,
+    print_disk,
+    run,
 )
 
 from rehear import Rehear, RehearError
@@ -44,29 +42,14 @@ _FROM_OPENING = "with loading the models, s"
 _READER_MEMORY = "peak memory after the briefs, MB"
 
 
-class Material:
-    """The opening of each chat fills the stores, and what follows it is written while timed."""
-
-    def __init__(self, options: argparse.Namespace) -> None:
-        suite = read_suite(options.suite)
-        old, new = options.sample // len(suite), options.fresh // len(suite)
-        self.turns = turns_of(suite)
-        self.sample = turns_of(chat | {"turns": chat["turns"][:old]} for chat in suite)
-        self.fresh = turns_of(chat | {"turns": chat["turns"][old : old + new]} for chat in suite)
-        self.queries = [asked["query"] for asked in questions_of(suite, options.questions)]
-
-
 def growth(folder: Path, material: Material, options: argparse.Namespace) -> None:
-    if not any(folder.iterdir()):
-        heard = hear(material.sample)
-        for size in options.sizes:
-            fill(folder / str(size), heard, {"grown": size})
     if options.fill_only:
+        grown(material, options)
         return
-    steps = {}
-    for size in options.sizes:
-        steps[size] = _disk(folder / str(size), size)
-        steps[size] |= apart(_at_one_size, folder / str(size), material)
+    steps, disk = {}, {}
+    for size, copy in grown_copies(folder, material, options).items():
+        disk[size] = print_disk(f"{size} turns", copy, size)
+        steps[size] = apart(_at_one_size, copy, material)
         for name, value in steps[size].items():
             figure(f"{size} turns: {name}", value)
     for small, large in pairwise(options.sizes):
@@ -79,31 +62,21 @@ def growth(folder: Path, material: Material, options: argparse.Namespace) -> Non
             ratio = steps[size][name] / steps[smallest][name]
             at_most(f"{size} against {smallest} turns: {name.partition(',')[0]}", ratio, 1.25)
         at_most(f"{size} turns: memory of a reader, MB", steps[size][_READER_MEMORY], 1000)
-        at_most(f"{size} turns: disk, kB a turn", steps[size]["disk, kB a turn"], 8)
-
-
-def _disk(folder: Path, turns: int) -> Row:
-    def kilobytes(files: str) -> float:
-        return sum(path.stat().st_size for path in folder.glob(files) if path.is_file()) / 1000
-
-    stores = {"log": "log*", **{s: f"projections/*/{s}/**/*" for s in ("recall", "audit")}}
-    parts = {f"disk of {name}, kB a turn": kilobytes(f) / turns for name, f in stores.items()}
-    return {"disk, kB a turn": kilobytes("**/*") / turns} | parts
+        at_most(f"{size} turns: disk, kB a turn", disk[size], 8)
 
 
 def _at_one_size(folder: Path, material: Material) -> Row:
     opened = time.perf_counter()
-    with Rehear(folder, timeout=3600) as memory:
+    with Rehear(folder, timeout=PATIENCE_SECONDS) as memory:
         _warm(memory)
-        load = seconds(memory.brief, "grown", "Is this space warm?")
+        load = seconds(memory.brief, GROWN, "Is this space warm?")
         from_opening = time.perf_counter() - opened
-        briefs = milliseconds_each(lambda query: memory.brief("grown", query), material.queries)
+        briefs = milliseconds_each(lambda query: memory.brief(GROWN, query), material.queries)
         reader_memory = peak_megabytes()
-        fold = seconds(memory.record, "grown", "I have just opened it.") + seconds(memory.sync)
-        fresh = in_one_space(material.fresh, "grown", "fresh")
+        fold = seconds(memory.record, GROWN, "I have just opened it.") + seconds(memory.sync)
+        fresh = in_one_space(material.fresh, GROWN, "fresh")
         began = time.perf_counter()
-        if memory.record_many(fresh).duplicates:
-            raise SystemExit("this folder was measured before; fill another")
+        memory.record_many(fresh)
         memory.sync()
         ingest = 1000 * (time.perf_counter() - began) / len(fresh)
     return {
@@ -118,10 +91,10 @@ def _at_one_size(folder: Path, material: Material) -> Row:
     }
 
 
-def spaces(folder: Path, material: Material, options: argparse.Namespace) -> None:
+def spaces(_: Path, material: Material, options: argparse.Namespace) -> None:
     names = [f"space-{number}" for number in range(options.spaces)]
-    if not any(folder.iterdir()):
-        heard = hear(material.sample)
+    if not (folder := options.folder / "spaces").exists():
+        heard = hear(material.sample[: math.ceil(options.passages / len(names))])
         totals = enumerate(accumulate(turn.passages for turn in cycle(heard)), 1)
         turns, passages = next(t for t in totals if t[1] * len(names) >= options.passages)
         fill(folder, heard, dict.fromkeys(names, turns))
@@ -246,31 +219,21 @@ def _ready_at(output: str) -> str | None:
     return None
 
 
+def add_clients_options(parser: argparse.ArgumentParser, *, imported: int) -> None:
+    parser.add_argument("--clients", type=int, default=16, help="that converse during an import")
+    parser.add_argument("--imported", type=int, default=imported, help="real turns in an import")
+
+
 def main() -> None:
-    trials = {trial.__name__: trial for trial in (growth, spaces, clients, month)}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__, growth, spaces, clients, month)
+    add_clients_options(parser, imported=1500)
     add = parser.add_argument
-    add("trial", choices=trials)
-    add("suite", type=Path)
-    add("--sample", type=int, default=1000, help="real turns that a fill repeats")
-    add("--fresh", type=int, default=500, help="other real turns, written while timed")
-    add("--questions", type=int, default=200)
-    add("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000], help="growth: turns")
     add("--passages", type=int, default=1_000_000, help="spaces: in all")
     add("--spaces", type=int, default=1000)
     add("--visits", type=int, default=1000, help="spaces: how many are asked for a brief")
-    add("--clients", type=int, default=16)
-    add("--imported", type=int, default=1500, help="clients: turns")
     add("--writes", type=int, default=1500, help="month: 50 a day")
-    add("--folder", type=Path, help="growth, spaces: keep the fill here, or use the one there")
     add("--fill-only", action="store_true", help="growth, spaces: measure later, from --folder")
-    options = parser.parse_args()
-    print(machine(), flush=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = options.folder or Path(scratch)
-        folder.mkdir(parents=True, exist_ok=True)
-        trials[options.trial](folder, Material(options), options)
-    print(f"At the end: {machine()}")
+    run(parser)
 
 
 if __name__ == "__main__":

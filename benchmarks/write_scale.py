@@ -1,8 +1,6 @@
 """What writes cost as data grows: a first write, an erasure, disk, and reading one's own write."""
 
 import argparse
-import json
-import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -11,9 +9,10 @@ from pathlib import Path
 from statistics import median
 from unittest.mock import patch
 
-from filling import Heard, fill, hear
-from measuring import Row, apart, at_most, figure, machine, peak_megabytes, seconds
-from scale import Material, clients
+from filling import fill, hear
+from measuring import Row, apart, at_most, figure, peak_megabytes, seconds
+from scale import add_clients_options, clients
+from trials import GROWN, PATIENCE_SECONDS, Material, grown_copies, parser_for, print_disk, run
 
 from rehear import Rehear
 from rehear.runtime.folder import Folder
@@ -23,55 +22,36 @@ from rehear_projections.recall.projection import Recall
 from rehear_streams.runtime.embedded.log import SqliteLog
 from rehear_streams.runtime.store.revisions import Revisions
 
-_PATIENCE_SECONDS = 3600
 _PURGED_STORES = {"log": Revisions, "audit": Audit, "recall": Recall}
 
 
 def first_write(folder: Path, material: Material, options: argparse.Namespace) -> None:
     """The sizes take turns, so that a drift in the machine's speed falls on each alike."""
-    heard = [_distinct_in_each_copy(turn) for turn in hear(material.sample)]
-    for size in options.sizes:
-        fill(folder / str(size), heard, {"grown": size})
-        built = apart(_write_once, folder / str(size), "I have just opened it.")
-        figure(f"{size} turns: the write that makes the snapshots, s", built["stages"])
-        _print_disk(f"{size} turns", folder / str(size), size)
-    runs = defaultdict(list)
+    copies, runs = grown_copies(folder, material, options), defaultdict(list)
     for number in range(options.repeats):
-        for size in options.sizes:
+        for size, copy in copies.items():
             text = f"I have moved to {number + 2} Mill Lane."
-            runs[size].append(apart(_write_once, folder / str(size), text))
-    typical = {s: {k: median(run[k] for run in runs[s]) for k in runs[s][0]} for s in runs}
+            runs[size].append(apart(_write_once, copy, text))
+    typical = {size: _medians(each) for size, each in runs.items()}
     small = options.sizes[0]
-    for size, run in typical.items():
-        figure(f"{size} turns: until it can be recalled, s", run["stages"], f"CPU {run['cpu']:.2f}")
-        figure(f"{size} turns: with the audit too, s", run["synced"])
-        at_most(f"{size} turns: peak memory, MB", run["peak"], 1000)
+    for size, took in typical.items():
+        cpu, ratio = f"CPU {took['cpu']:.2f}", took["synced"] / typical[small]["synced"]
+        figure(f"{size} turns: until it can be recalled, s", took["stages"], cpu)
+        figure(f"{size} turns: with the audit too, s", took["synced"])
+        at_most(f"{size} turns: peak memory, MB", took["peak"], 1000)
         if size != small:
-            at_most(f"{size} against {small} turns", run["synced"] / typical[small]["synced"], 1.25)
+            at_most(f"{size} against {small} turns", ratio, 1.25)
 
 
-def _distinct_in_each_copy(turn: Heard) -> Heard:
-    """Identical claims share a row of the index, which would then stay as small as the sample."""
-
-    def marked(record: str, claims: Callable[[Row], list[Row]]) -> str:
-        fields = json.loads("{" + record)
-        for claim in claims(fields):
-            claim["text"] += " <copy>"
-        return json.dumps(fields, separators=(",", ":"), ensure_ascii=False)[1:]
-
-    return turn._replace(
-        candidates=marked(turn.candidates, lambda r: r["claims"]),
-        decisions=marked(
-            turn.decisions, lambda r: [d["claim"] for d in r["decisions"] if d["claim"]]
-        ),
-    )
+def _medians(runs: list[Row]) -> Row:
+    return {name: median(each[name] for each in runs) for name in runs[0]}
 
 
 def _write_once(folder: Path, text: str) -> Row:
     """The models' loading is on the clock, as it is for any new process."""
     began, cpu = time.perf_counter(), time.process_time()
-    with Rehear(folder, timeout=_PATIENCE_SECONDS) as memory:
-        memory.record("grown", text)
+    with Rehear(folder, timeout=PATIENCE_SECONDS) as memory:
+        memory.record(GROWN, text)
         stages, project = {}, Generation.project
 
         def noting(*arguments: object) -> None:
@@ -79,12 +59,12 @@ def _write_once(folder: Path, text: str) -> Row:
             project(*arguments)
 
         with patch.object(Generation, "project", noting):
-            memory.sync(timeout=_PATIENCE_SECONDS)
+            memory.sync(timeout=PATIENCE_SECONDS)
     return stages | {"synced": time.perf_counter() - began, "peak": peak_megabytes()}
 
 
 def erasure(folder: Path, material: Material, options: argparse.Namespace) -> None:
-    heard, took = hear(material.sample), {}
+    heard, took = hear(material.sample[: options.turns]), {}
     for count in options.spaces:
         names = [f"space-{number}" for number in range(count)]
         fill(folder / str(count), heard, dict.fromkeys(names, options.turns))
@@ -107,7 +87,7 @@ def _erase_some(folder: Path, spaces: list[str]) -> Row:
     for name, store in _PURGED_STORES.items():
         store.purge = timed(name, store.purge)
     runs = []
-    with Rehear(folder, timeout=_PATIENCE_SECONDS) as memory:
+    with Rehear(folder, timeout=PATIENCE_SECONDS) as memory:
         for space in spaces:
             with closing(SqliteLog(Folder(folder).log)) as log:
                 turns = log.store.turn_labels(space, None, None)
@@ -116,7 +96,7 @@ def _erase_some(folder: Path, spaces: list[str]) -> Row:
             if memory.erase(space, turn_id=turns[len(turns) // 2][0]).state != "erased":
                 raise SystemExit("an erasure stayed pending")
             runs.append({"in all": time.perf_counter() - began, **spent})
-    return {name: median(run[name] for run in runs[1:]) for name in runs[0]}
+    return _medians(runs[1:])
 
 
 def disk(folder: Path, material: Material, options: argparse.Namespace) -> None:
@@ -125,16 +105,7 @@ def disk(folder: Path, material: Material, options: argparse.Namespace) -> None:
     with Rehear(folder) as memory:
         memory.record_many(turns)
         memory.sync()
-    at_most("kB a turn", _print_disk(f"{len(turns)} real turns", folder, len(turns)), 8)
-
-
-def _print_disk(title: str, folder: Path, turns: int) -> float:
-    total = 0.0
-    for part in ("log.sqlite*", "snapshots/**/*", "**/recall/**/*", "**/audit/**/*"):
-        size = sum(path.stat().st_size for path in folder.glob(part) if path.is_file())
-        figure(f"{title}: {part.strip('*/')}, kB a turn", size / 1000 / turns)
-        total += size / 1000 / turns
-    return total
+    at_most("kB a turn", print_disk(f"{len(turns)} real turns", folder, len(turns)), 8)
 
 
 def own_write(folder: Path, material: Material, options: argparse.Namespace) -> None:
@@ -144,25 +115,14 @@ def own_write(folder: Path, material: Material, options: argparse.Namespace) -> 
 
 
 def main() -> None:
-    trials = {trial.__name__: trial for trial in (first_write, erasure, disk, own_write)}
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__, first_write, erasure, disk, own_write)
+    parser.set_defaults(sizes=[100, 100_000])
+    add_clients_options(parser, imported=3000)
     add = parser.add_argument
-    add("trial", choices=trials)
-    add("suite", type=Path)
-    add("--sample", type=int, default=1000, help="real turns that a fill repeats")
-    add("--fresh", type=int, default=500, help="own_write: other real turns, which clients write")
-    add("--questions", type=int, default=200)
     add("--repeats", type=int, default=5)
-    add("--sizes", type=int, nargs="+", default=[100, 100_000], help="first_write: turns")
     add("--spaces", type=int, nargs="+", default=[10, 1000], help="erasure")
     add("--turns", type=int, default=200, help="erasure: in each space")
-    add("--clients", type=int, default=16, help="own_write")
-    add("--imported", type=int, default=3000, help="disk, own_write: turns")
-    options = parser.parse_args()
-    print(machine(), flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        trials[options.trial](Path(folder), Material(options), options)
-    print(f"At the end: {machine()}")
+    run(parser)
 
 
 if __name__ == "__main__":
