@@ -14,6 +14,7 @@ from rehear_projections.recall import projection, queries
 from rehear_projections.recall.index import SpaceIndex
 from rehear_projections.recall.large import gathering, search_table, store
 from rehear_streams.deadline import Deadline
+from rehear_streams.policy import Policy
 
 MARKER = "zorblaxia"
 DAY_ONE = datetime(2026, 3, 1, 9, tzinfo=UTC)
@@ -263,6 +264,17 @@ def test_an_odd_filter_finds_nothing_and_harms_no_index(memory, folder, where):
     assert memory.brief("a", "What van do I have?", where=where, core=True).items == []
     assert memory.memories("a", where=where) == []
     assert build_of(folder) == build
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
+def test_a_policy_under_which_nothing_is_critical_leaves_the_pins_in_the_core(folder, monkeypatch):
+    treat_as_large(monkeypatch)
+    with Rehear(folder, policy=Policy(recall={"critical_at": 1e39})) as memory:
+        for number in range(12):
+            memory.remember("a", f"Hive {number} has a queen.", key=f"k{number}", pin=number == 3)
+
+        assert "Hive 3" in memory.brief("a", "What is my passport number?", core=True).text
 
 
 def test_only_a_query_that_uses_them_looks_for_needed_memories(memory, monkeypatch):

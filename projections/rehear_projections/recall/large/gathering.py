@@ -49,10 +49,11 @@ def _current(view: View, rows: Rows) -> Rows:
     return rows.compress(view.shown[rows] & (view.states[rows] == State.CURRENT))
 
 
-def _lines(view: View, rows: Rows, *, of_users: bool = False) -> int:
+def _lines(space: LargeSpace, view: View, rows: Rows, *, of_users: bool = False) -> int:
     """How many lines of a brief these rows of memories would make."""
     index = view.index
     memory_ids = {index.entries[row].memory_id or "" for row in _current(view, rows).tolist()}
+    space.records.by_id.load(memory_ids)
     memories = (m for m in map(index.memory, memory_ids) if not of_users or m.claim.trust == "user")
     lines = (Hit(memory_quote(view, memory), Section.MEMORIES, 0) for memory in memories)
     return len(list(for_asker(view, lines)))
@@ -111,14 +112,14 @@ def for_query(space: LargeSpace, asking: Asking, query: Query, seeds: int) -> Vi
 
 
 def for_core(space: LargeSpace, asking: Asking, lines: int) -> View:
-    where, least = pushdown.in_view(asking, space.records), asking.policy.recall.critical_at
-    pinned = _pinned_turns(space)
-    # As the view compares them, in 32 bits.
-    is_critical = f"critical >= {float(np.float32(least))!r} AND kind != {KINDS.index('passage')}"
+    where, pinned = pushdown.in_view(asking, space.records), _pinned_turns(space)
+    # As the view compares them, in 32 bits. No probability is over 1, and SQL has no `inf`.
+    least = float(np.float32(min(asking.policy.recall.critical_at, 1)))
+    is_critical = f"critical >= {least!r} AND kind != {KINDS.index('passage')}"
     critical = space.search.scan(all_of(where, is_critical), "critical")
     earliest_last = {name: values[::-1] for name, values in critical.items()}
     orders = space.search.scan(all_of(where, of_kinds(["instruction"])))
-    usable = partial(_lines, of_users=True)
+    usable = partial(_lines, space, of_users=True)
     searches = [
         _Search(partial(_best, earliest_last, earliest_last["critical"]), lines, usable),
         _Search(partial(_best, orders, orders["entry"]), lines, usable),
@@ -142,7 +143,8 @@ def for_opening(space: LargeSpace, asking: Asking, lines: int) -> View:
     searches = [_Search(closing, _CLOSING_ROWS, lambda view, rows: len(_current(view, rows)))]
     for kinds in KINDS_OF.values():
         of_section = np.isin(rows["kind"], [KINDS.index(kind) for kind in kinds])
-        searches.append(_Search(best_among(lasting & of_section, weight), lines, _lines))
+        find = best_among(lasting & of_section, weight)
+        searches.append(_Search(find, lines, partial(_lines, space)))
     first = _gather(space, asking, searches, pinned)
     last = [*first.found[0]["turn"].tolist(), *space.unsearchable_turns]
     before = _beside(space, last)

@@ -13,6 +13,9 @@ from rehear_projections.recall.view import Asking
 from rehear_streams.domain.judgements import voice_of
 from rehear_streams.domain.sources import is_among
 
+_MOST_KEYS = 16
+"""Of a filter on metadata. Each costs a search of the index, and a filter may have thousands."""
+
 
 def all_of(*conditions: str) -> str:
     return " AND ".join(filter(None, conditions))
@@ -48,7 +51,7 @@ def of_turns(where: Where, records: Records) -> Iterator[str]:
         yield f"said_at >= {where.since.timestamp()!r}"
     if where.until:
         yield f"said_at <= {where.until.timestamp()!r}"
-    for hexadecimal in metadata_digests(where.metadata):
+    for hexadecimal in metadata_digests(where.metadata)[:_MOST_KEYS]:
         yield f"array_has(metadata, '{hexadecimal}')"
 
 

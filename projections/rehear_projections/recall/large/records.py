@@ -32,7 +32,6 @@ class Mention(IntFlag):
     """What a record does to a memory."""
 
     REFERS = 0
-    SAYS = 1
     MAY_END = 2
     """It changes the status or sets an expiry. A memory without this is active."""
     PINS = 4

@@ -95,7 +95,7 @@ def _add_memories(db: sqlite3.Connection, decided: Decided) -> None:
         if (memory_id := decision.memory_id) and (claim := decision.claim):
             founded = memory_id, claim.key, decided.position, *weight_of(claim)
             db.execute("INSERT OR IGNORE INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?)", founded)
-            mentions[memory_id] |= Mention.SAYS | (Mention.MAY_END if claim.expires else 0)
+            mentions[memory_id] |= Mention.MAY_END if claim.expires else Mention.REFERS
         if memory_id and pins(decision):
             mentions[memory_id] |= Mention.PINS
         for change in decision.changes:
