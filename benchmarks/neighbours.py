@@ -12,6 +12,7 @@ from measuring import at_most, figure, machine, seconds
 from rehear import Rehear
 
 _SIZE = 1_000_000
+_WRITES_PER_SPACE = 10
 _numbers = count()
 
 
@@ -22,9 +23,12 @@ def _prose() -> str:
 
 
 def _small(memory: Rehear) -> float:
+    # A space that went on growing would make each write cost more than the usual one.
+    space = f"small-{(number := next(_numbers)) // _WRITES_PER_SPACE}"
+
     def write_and_read() -> None:
-        memory.record("small", f"My locker is number {next(_numbers)}.")
-        assert not memory.brief("small", "Which locker is mine?").behind
+        memory.record(space, f"My locker is number {number}.")
+        assert not memory.brief(space, "Which locker is mine?").behind
 
     return seconds(write_and_read)
 
@@ -40,6 +44,7 @@ def _beside_import(memory: Rehear, name: str, text: str) -> None:
     waits = []
     while importing.is_alive():
         waits.append(_small(memory))
+    figure(f"{name}: median wait, in usual ones", median(waits) / usual)
     figure(f"{name}: seconds for each turn", sum(waits) / len(turns))
     at_most(f"{name}: longest wait, in usual ones of {1000 * usual:.0f} ms", max(waits) / usual, 30)
 

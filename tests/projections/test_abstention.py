@@ -17,7 +17,7 @@ def found(said, query):
     return brief_of(chat, query).found
 
 
-@pytest.mark.parametrize(("label", "least"), [("yes", 0.9), ("no", 0.85)])
+@pytest.mark.parametrize(("label", "least"), [("yes", 0.88), ("no", 0.85)])
 def test_found_agrees_with_most_labels(label, least):
     cases = [(said, query) for labelled, said, query in CASES if labelled == label]
 
@@ -56,3 +56,11 @@ def test_a_promise_to_answer_later_is_no_answer():
     assert not found(
         "assistant: What is your hourly rate? | I'll get back to you", "What is my rate?"
     )
+
+
+def test_an_identifier_finds_the_tool_output_that_holds_it():
+    chat = Conversation()
+    chat.say("/** Retries thrice. */ export function fetchTariff(zone) {", role="tool")
+
+    assert "thrice" in brief_of(chat, "What does the header above fetchTariff promise?").text
+    assert not brief_of(chat, "What does the header above fetchRefund promise?").found

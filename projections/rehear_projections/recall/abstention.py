@@ -14,7 +14,8 @@ from rehear_streams.text import lexicon
 from rehear_streams.text.words import stem, terms, words
 
 _COVER_WEIGHT = 0.6
-_UNEMBEDDED_COSINE = 0.1
+_UNEMBEDDED_COSINE, _IDENTIFIER_COSINE = 0.1, 0.35
+"""For text without a vector, and for such text that holds an identifier of the query."""
 _CHANCE_PER_LOG_TURN = 0.015
 """The more turns there are, the closer the best of them comes by chance."""
 _MEMORY_ALLOWANCE = 0.05
@@ -77,6 +78,9 @@ class Evidence:
         self._is_memory: Mask = pool.index.is_memory.values[pool.rows]
         self._embedded = pool.index.vectors.embedded(pool.rows)
         cosine = np.where(self._embedded, pool.cosine, _UNEMBEDDED_COSINE)
+        for term in pool.query.identifiers:
+            names_it = np.isin(pool.rows, pool.index.keywords.rows_with(term))
+            cosine[names_it & ~self._embedded] = _IDENTIFIER_COSINE
         self._closeness: Scores = cosine + _COVER_WEIGHT * pool.turn_cover[pool.turn] ** 2
         self.credible = self._credible()
         self._closeness[~self.credible] = -1

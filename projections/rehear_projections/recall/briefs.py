@@ -19,6 +19,7 @@ _SHORTEST_LINE = 4
 _SPACE_BETWEEN = 2
 """Quotes that stood further apart than this many characters are shown with a gap."""
 _GAP = " … "
+_CLOSING_MARKS = tuple(",.;:!?)")
 
 
 class Composed(NamedTuple):
@@ -193,7 +194,9 @@ def _joined(group: list[Hit]) -> tuple[str, list[str]]:
     said = sorted((hit.quote for hit in group), key=attrgetter("start"))
     words = said[0].text
     for last, quote in pairwise(said):
-        words += (" " if 0 <= quote.start - last.end <= _SPACE_BETWEEN else _GAP) + quote.text
+        if quote.start != last.end or not quote.text.startswith(_CLOSING_MARKS):
+            words += " " if 0 <= quote.start - last.end <= _SPACE_BETWEEN else _GAP
+        words += quote.text
     return words, [date for quote in said for date in quote.dates]
 
 

@@ -12,7 +12,7 @@ from rehear_streams.stages.extract import says_nothing, searchable
 from rehear_streams.text.words import terms
 
 _FEWEST_TERMS = 2
-"""What a memory leaves of its sentence is dropped if it is only a "btw" or a "lol"."""
+"""What a memory leaves of its sentence is no passage if it is only a "btw" or a "lol"."""
 
 
 class Entry(NamedTuple):
@@ -27,6 +27,9 @@ class Entry(NamedTuple):
     imagined: bool
     sentence: int
     """Where the passage in which it begins starts."""
+    before: str
+    after: str
+    """Words beside a memory that are too few for a passage, and that complete its sentence."""
     vector: bytes | None
 
 
@@ -50,6 +53,8 @@ def indexed(extracted: Extracted, decided: Decided) -> Indexed:
             memory_id=memory_id,
             imagined=False,
             sentence=starts[bisect_right(starts, span.start) - 1],
+            before="",
+            after="",
             vector=extracted.vector_of(span),
         )
 
@@ -60,6 +65,7 @@ def indexed(extracted: Extracted, decided: Decided) -> Indexed:
     ]
     # Words that became a memory share its fate, so they do not stay behind in a passage too.
     taken = sorted((memory.start, memory.end) for memory in entries)
+    joints: list[Span] = []
     withheld, unverified = set(decided.withheld), set(decided.unverified)
     for number, passage in enumerate(extracted.passages):
         for piece in () if number in withheld else _outside(passage, taken):
@@ -67,9 +73,29 @@ def indexed(extracted: Extracted, decided: Decided) -> Indexed:
             if not says_nothing(text) and (piece is passage or len(terms(text)) >= _FEWEST_TERMS):
                 found = entry(piece, text)._replace(imagined=passage.imagined)
                 entries.append(found._replace(trust="tool") if number in unverified else found)
+            elif piece is not passage and number not in unverified:
+                joints.append(piece)
+    entries = _with_joints(entries, joints, extracted.event.text)
     event = extracted.event
     metadata = metadata_digests(event.metadata) if isinstance(event, TurnRecorded) else ()
     return Indexed(decided, sorted(entries, key=lambda found: found.start), " ".join(metadata))
+
+
+def _with_joints(entries: list[Entry], joints: list[Span], turn: str) -> list[Entry]:
+    """Each joint goes to the memory that it follows, or else to the one that it leads to."""
+    starting = {joint.start: turn[joint.start : joint.end] for joint in joints}
+    ends = {entry.end for entry in entries}
+    ending = {joint.end: starting[joint.start] for joint in joints if joint.start not in ends}
+    return [
+        entry._replace(
+            # A memory that opens with its topic or sender would part the joint from its words.
+            before=ending.get(entry.start, "") * (entry.text == turn[entry.start : entry.end]),
+            after=starting.get(entry.end, ""),
+        )
+        if entry.memory_id
+        else entry
+        for entry in entries
+    ]
 
 
 def _outside(passage: Span, taken: list[tuple[int, int]]) -> Iterator[Span]:

@@ -13,7 +13,7 @@ from rehear_streams.stages.echoes import RESTATING_SHARE, EchoTracer, Text, stan
 from rehear_streams.text.words import terms
 
 WATCHED_TURNS = 24
-"""For this long after a memory is withdrawn, an assistant may still have it in its prompt."""
+"""For this long after a memory has ended, an assistant may still have it in its prompt."""
 
 
 class Ties(Protocol):
@@ -64,10 +64,10 @@ class Table(ABC):
 
 
 def withdraws(decided: Decided) -> bool:
-    """Whether it takes words back, so that the next `WATCHED_TURNS` are checked for them."""
+    """Whether it ends or takes back words, so that the next turns are checked for them."""
     return any(
         (decision.holds and decision.outcome == "forgotten")
-        or any(map(_is_withdrawal, decision.changes))
+        or any(_is_withdrawal(c) or c.status == "superseded" for c in decision.changes)
         for decision in decided.decisions
     )
 
@@ -81,6 +81,8 @@ class _Watch(NamedTuple):
     tracer: EchoTracer
     until: int
     """In decided turns."""
+    was_true: bool = False
+    """Then only a reply shares its fate, since a user's words may make it true again."""
 
 
 class Fates:
@@ -98,10 +100,13 @@ class Fates:
                 table.states.tie(one.memory_id or other.memory_id or "", [first, second])
         self._turns += bool(rows)
         self._watches = [watch for watch in self._watches if watch.until >= self._turns]
-        if self._watches:
+        is_reply = decided.origin.role == "assistant"
+        if watches := [watch for watch in self._watches if is_reply or not watch.was_true]:
             said = {row: set(terms(table.entry(row).text)) for row in rows}
-            for memory_id, tracer, _ in self._watches:
-                _hide(table, memory_id, _echoes(table, tracer, said, (), ()))
+            passages = {row: said[row] for row in rows if not table.entry(row).memory_id}
+            for memory_id, tracer, _, was_true in watches:
+                texts = passages if was_true else said
+                _hide(table, memory_id, _echoes(table, tracer, texts, (), ()))
         for decision in decided.decisions:
             if decision.holds:
                 self._hold(table, decision, rows_by_then)
@@ -115,6 +120,13 @@ class Fates:
                     )
                 elif change.status == "superseded":
                     _outdate(table, change, rows.start if rows else rows_by_then)
+                    self._watch_for_stale_replies(table, change)
+
+    def _watch_for_stale_replies(self, table: Table, change: Change) -> None:
+        successor = table.memory(change.by).claim.text if change.by else ""
+        tracer = EchoTracer.of_memory(table.memory(change.memory_id), successor)
+        until = self._turns + WATCHED_TURNS
+        self._watches.append(_Watch(change.memory_id, tracer, until, was_true=True))
 
     def _hold(self, table: Table, decision: Decision, rows_by_then: int) -> None:
         rows = [row for anchor in decision.holds for row in table.rows_at(anchor)]

@@ -2,10 +2,12 @@
 
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from rehear_projections.recall.answer_types import QUESTION
+from rehear_projections.recall.entries import Entry
 from rehear_projections.recall.query import Query
 from rehear_projections.recall.quotes import Quote
 from rehear_projections.recall.quotes import as_text as as_text
@@ -13,6 +15,8 @@ from rehear_projections.recall.ranking import Ranked
 from rehear_projections.recall.view import View
 from rehear_projections.recall.visibility import State
 from rehear_projections.results import Item
+from rehear_streams.domain.candidates import Claim
+from rehear_streams.domain.events import Origin
 from rehear_streams.domain.judgements import voice_of
 from rehear_streams.domain.memories import History, turn_ids
 from rehear_streams.stages.extract import searchable
@@ -22,6 +26,8 @@ from rehear_streams.text.words import words
 
 _WHOLE_SENTENCE_HITS = 3
 """How many of a request's best hits come with the rest of their sentence."""
+_OUTDATED_HITS, _BEST_ANSWERS = 10, 3
+"""How many of a question's hits may be superseded, and where a successor makes one needless."""
 
 
 class Hit(NamedTuple):
@@ -64,28 +70,47 @@ class _Newer(NamedTuple):
     is_likely: bool
 
 
-def hits(view: View, ranked: Ranked, query: Query) -> Iterator[Hit]:
+def hits(view: View, ranked: Ranked, query: Query, *, is_search: bool) -> Iterator[Hit]:
     """A question gets whole sentences, as they were said. So do a request's first few hits."""
-    index, builder = view.index, HitBuilder(view, with_outdated=query.looks_back)
+    index, builder = view.index, HitBuilder(view)
     rows, scores, is_request = ranked.rows.tolist(), ranked.scores.tolist(), query.is_request
     for rank, (row, score) in enumerate(zip(rows, scores, strict=True)):
-        entry = index.entries[row]
-        if not entry.memory_id:
-            found = builder.passage(row, Section.PASSAGES)
-        else:
-            found = builder.memory(row, leads=bool(ranked.literal[rank]))
+        leads = bool(ranked.literal[rank])
+        builder.with_outdated = query.looks_back or (
+            not is_request and rank < _OUTDATED_HITS and _answers_better(view, row, rows)
+        )
         if not is_request or (rank < _WHOLE_SENTENCE_HITS and not _is_in_question(view, row)):
-            found += builder.sentence(row)
+            found = builder.sentence(row, leads=leads, joined=not is_search)
+        elif index.entries[row].memory_id:
+            found = builder.memory(row, leads=leads)
+        else:
+            found = builder.passage(row, Section.PASSAGES)
         for hit in found:
             yield Hit(hit.quote, hit.section, score, rank, doubted_by=hit.doubted_by)
+
+
+def _answers_better(view: View, row: int, ranked: list[int]) -> bool:
+    """Whether it is a superseded memory whose successor is not among the best answers.
+
+    "I passed the interviews" ends "I applied to three agencies", but does not say how many.
+    """
+    entries = view.index.entries
+    if view.states[row] != State.OUTDATED or not (memory_id := entries[row].memory_id):
+        return False
+    best = {entries[other].memory_id for other in ranked[:_BEST_ANSWERS]}
+    newer = _newer_than(view, view.index.memory(memory_id))
+    return bool(newer) and best.isdisjoint(each.memory.id for each in newer)
 
 
 class HitBuilder:
     """Turns rows into hits, with each memory once."""
 
-    def __init__(self, view: View, *, with_outdated: bool = False) -> None:
+    def __init__(self, view: View) -> None:
         self._view, self._seen = view, set[str]()
-        self._quotable = (State.CURRENT, State.OUTDATED) if with_outdated else (State.CURRENT,)
+        self.with_outdated = False
+
+    def _is_quotable(self, state: int) -> bool:
+        return state == State.CURRENT or (self.with_outdated and state == State.OUTDATED)
 
     def memory(self, row: int, *, leads: bool = True) -> list[Hit]:
         """With the newer memories that have, or may have, replaced it.
@@ -98,30 +123,35 @@ class HitBuilder:
             return []
         self._seen.add(memory.id)
         newer, outdated = _newer_than(view, memory), state != State.CURRENT
-        own = [self._hit(memory, newer, outdated=outdated)] if state in self._quotable else []
+        own = [self._hit(memory, newer, outdated=outdated)] if self._is_quotable(state) else []
         first = [each for each in newer if each.is_likely and (outdated or not leads)]
         return [*self._with_their_newer(first), *own, *self._with_their_newer(newer)]
 
     def passage(self, row: int, section: Section) -> list[Hit]:
-        if (state := int(self._view.states[row])) not in self._quotable:
+        if not self._is_quotable(state := int(self._view.states[row])):
             return []
         quote = passage_quote(self._view, row, outdated=state != State.CURRENT)
         return [Hit(quote, Section.UNVERIFIED if quote.trust == "tool" else section)]
 
-    def sentence(self, row: int) -> list[Hit]:
-        """What else is in the row's sentence, and a restated memory in this turn's own words."""
-        view, found = self._view, []
-        index = view.index
-        for other in _sentence_of(view, row):
-            if other != row and not (view.shown[other] and view.states[other] == view.states[row]):
-                continue
-            if memory_id := (entry := index.entries[other]).memory_id:
-                found += self.memory(other)
-                is_unquoted = entry.text != searchable(index.memories.by_id[memory_id].claim)
-            else:
-                is_unquoted = other != row
-            if is_unquoted:
-                found += self.passage(other, Section.MEMORIES)
+    def sentence(self, row: int, *, leads: bool, joined: bool) -> list[Hit]:
+        """The row, and the rest of its sentence. A restated memory comes in these words too.
+
+        If `joined`, the parts will be printed in a row, and need the words between them.
+        """
+        view, index = self._view, self._view.index
+        rows = _sentence_of(view, row)
+        alike = [r for r in rows if view.shown[r] and view.states[r] == view.states[row]]
+        has_memory = any(index.entries[other].memory_id for other in alike)
+        section, found = Section.MEMORIES if has_memory else Section.PASSAGES, []
+        for other in dict.fromkeys([row, *alike]):
+            entry, own = index.entries[other], []
+            if entry.memory_id:
+                own = self.memory(other, leads=leads or other != row)
+            if not entry.memory_id or entry.text != searchable(_wording(view, entry.memory_id)):
+                own += self.passage(other, section)
+            if joined and (entry.before or entry.after) and len(alike) == len(rows):
+                own = [_with_joints(hit, entry, index.origin(other)) for hit in own]
+            found += own
         return found
 
     def _with_their_newer(self, newer: list[_Newer]) -> Iterator[Hit]:
@@ -136,6 +166,16 @@ class HitBuilder:
         doubts = frozenset(() if outdated else (each.memory.id for each in newer))
         quote = memory_quote(self._view, memory, outdated=outdated)
         return Hit(quote, Section.MEMORIES, doubted_by=doubts)
+
+
+def _with_joints(hit: Hit, entry: Entry, origin: Origin) -> Hit:
+    """If the hit quotes this entry, with the small words that join it to its sentence."""
+    quote = hit.quote
+    if (quote.origin.id, quote.start) != (origin.id, entry.start):
+        return hit
+    text = as_text(entry.before + quote.text + entry.after, quote.trust)
+    start, end = quote.start - len(entry.before), quote.end + len(entry.after)
+    return hit._replace(quote=replace(quote, text=text, start=start, end=end))
 
 
 def _sentence_of(view: View, row: int) -> range:
@@ -158,6 +198,17 @@ def _is_in_question(view: View, row: int) -> bool:
     return bool((view.index.traits.values[_sentence_of(view, row)] & QUESTION).any())
 
 
+def _wording(view: View, memory_id: str) -> Claim:
+    """A memory's first claim, or a restatement that adds the reason, which no passage holds."""
+    memory = view.index.memory(memory_id)
+    first = memory.claim
+    for _, claim in reversed(memory.seen_from(view.viewpoint)) if len(memory.sayings) > 1 else ():
+        says_more = claim.trust == first.trust and len(claim.text) > len(first.text)
+        if says_more and not REASONS.isdisjoint(words(claim.text)):
+            return claim
+    return first
+
+
 def memory_quote(view: View, memory: History, *, outdated: bool = False) -> Quote:
     """Of a memory that the view shows."""
     sayings = memory.sayings if len(memory.sayings) == 1 else memory.seen_from(view.viewpoint)
@@ -165,13 +216,7 @@ def memory_quote(view: View, memory: History, *, outdated: bool = False) -> Quot
     key = (memory.id, len(sayings), outdated) if len(sayings) == len(memory.sayings) else None
     if key and (quote := view.index.quotes.get(key)):
         return quote
-    claim = memory.claim
-    if len(sayings) > 1:
-        # A restatement may have added the reason, which no passage holds.
-        reasoned = (
-            s.claim for s in reversed(sayings) if not REASONS.isdisjoint(words(s.claim.text))
-        )
-        claim = next((said for said in reasoned if said.trust == claim.trust), claim)
+    claim = _wording(view, memory.id)
     # Its date is that of the last saying in these very words, to which "today" is relative.
     origin, said = next((s for s in reversed(sayings) if s.claim.text == claim.text), sayings[-1])
     text, turns = as_text(searchable(claim), claim.trust), turn_ids(sayings)

@@ -59,7 +59,8 @@ def relevant(view: View, query: Query | None, budget: int) -> Iterator[Hit]:
         return iter(())
     if query is None:
         return for_asker(view, opening(view))
-    return _ranked_hits(view, query, _rank(pool_for(view, query, budget)))
+    ranked = _rank(pool_for(view, query, budget))
+    return for_asker(view, hits(view, ranked, query, is_search=False))
 
 
 def core_hits(view: View) -> Iterator[Hit]:
@@ -70,7 +71,7 @@ def search(view: View, query: Query, limit: int, *, explain: bool) -> list[Hit]:
     if not view.index.entries:
         return []
     ranked = _rank(Shortlist(view, query, _seeds_for_limit(limit)), is_search=True)
-    best = list(islice(_ranked_hits(view, query, ranked), limit))
+    best = list(islice(for_asker(view, hits(view, ranked, query, is_search=True)), limit))
     return (
         [hit._replace(explanation=ranked.explained(hit.rank)) for hit in best] if explain else best
     )
@@ -85,10 +86,6 @@ def _rank(pool: Shortlist, *, is_search: bool = False) -> Ranked:
     if query.needs and query.may_be_general:
         return rank_for_general_question(pool, query.needs)
     return rank(pool, Evidence(pool))
-
-
-def _ranked_hits(view: View, query: Query, ranked: Ranked) -> Iterator[Hit]:
-    return for_asker(view, hits(view, ranked, query))
 
 
 def pool_for(view: View, query: Query, budget: int) -> Shortlist:

@@ -92,6 +92,7 @@ _TIDIED = (
     (re.compile(r"\bI and you\b"), "we"),
 )
 """A full name is one person, and two people are "we"."""
+_IDENTIFIER = re.compile(r"\b(?=\w{8})[A-Za-z0-9]*[a-z][A-Z][A-Za-z0-9]*\b")
 _WORD = re.compile(r"(\w+)(['\u2019]s\b)?")
 
 
@@ -108,6 +109,11 @@ class Query:
     embed: Callable[[str], Vector]
     needs: Needs | None = None
     """The network for this embedding model, if there is one."""
+
+    @property
+    def identifiers(self) -> list[str]:
+        """The terms of names such as `parseHeader`, which no chance repeats."""
+        return terms(" ".join(_IDENTIFIER.findall(self.text)))
 
     @property
     def is_request(self) -> bool:

@@ -36,6 +36,8 @@ _COLUMNS: dict[str, Any] = {
     "memory_id": pa.string(),
     "imagined": pa.bool_(),
     "sentence": pa.int32(),
+    "before": pa.string(),
+    "after": pa.string(),
     "vector": pa.binary(),
 }
 _NO_ENTRY = (None,) * len(Entry._fields)

@@ -27,7 +27,7 @@ from rehear_streams.models.vocabulary import shared_vocabulary
 from rehear_streams.safety.injection.pasted_text import marked_as_pasted
 from rehear_streams.text.senders import bracketed_sender
 from rehear_streams.text.sentences import LONGEST_SENTENCE, sentences
-from rehear_streams.text.words import words
+from rehear_streams.text.words import terms, words
 
 MAX_CLAIMS = 256
 """Per turn. What lies beyond stays findable as passages."""
@@ -38,6 +38,7 @@ _LOWEST_LOGIT = -1.0
 """Spans that score from about 0.27 are recorded, so that a policy can lower its threshold."""
 _JOINT_DIP = 1.0
 """A token between two facts belongs to neither if its logit is this far below the one before."""
+_TOKENS_TO_TELL = 16
 _SHORTEST_PASTE = _SHORTEST_STEERING = 4
 _BARE_ANSWER_WORDS = 4
 _CONTEXT_CHARACTERS = 400
@@ -138,8 +139,10 @@ def _claims(
             if closing := _CLOSING_MARK.match(turn.text, end):
                 end = closing.end()
             if start >= reached and words(turn.text[start:end]):
-                reached = end
-                yield _claim(output, span, (start, end), turn, earlier, name)
+                claim = _claim(output, span, (start, end), turn, earlier, name)
+                if claim.leans_on or terms(turn.text[start:end]):
+                    reached = end
+                    yield claim
 
 
 def _sentence_with(topic: str, text: str) -> str:
@@ -147,6 +150,10 @@ def _sentence_with(topic: str, text: str) -> str:
     tail = text[-_CONTEXT_CHARACTERS:]
     at = tail.rfind(topic)
     return next((tail[start:end] for start, end in sentences(tail) if start <= at < end), topic)
+
+
+def _voice(turn: TurnRecorded) -> tuple[str, str | None]:
+    return turn.origin.role, turn.origin.speaker
 
 
 def _bare_sender(output: TaggerOutput) -> Range | None:
@@ -164,9 +171,17 @@ def _split_at_beginnings(output: TaggerOutput, run: range) -> Iterator[range]:
         if number > start + 1 and output.flag("begins")[number] > 0:
             # One token that joins two facts, such as "and", is too short a gap to break a run.
             is_joint = lasts[number - 1] < lasts[number - 2] - _JOINT_DIP
-            yield range(start, number - int(is_joint))
-            start = number
+            first = range(start, number - int(is_joint))
+            if _may_part(output, first, range(number, run.stop)):
+                yield first
+                start = number
     yield range(start, run.stop)
+
+
+def _may_part(output: TaggerOutput, first: range, rest: range) -> bool:
+    """Not inside a word, and not so that one side says nothing, as "I've" does."""
+    one, other = output.characters(first), output.characters(rest[:_TOKENS_TO_TELL])
+    return one[1] <= other[0] and all(terms(output.text[slice(*side)]) for side in (one, other))
 
 
 def _claim(
@@ -183,7 +198,9 @@ def _claim(
     text = turn.text[place[0] : place[1]]
     topic, is_earlier = output.topic(span)
     lead = topic if topic and topic.casefold() not in text.casefold() else None
-    if lead and is_earlier and earlier and len(words(text)) <= _BARE_ANSWER_WORDS:
+    # After the speaker's own turn it is a correction, which must not repeat what it corrects.
+    is_answer = is_earlier and earlier and _voice(earlier) != _voice(turn)
+    if lead and earlier and is_answer and len(words(text)) <= _BARE_ANSWER_WORDS:
         lead = _sentence_with(lead, earlier.text)
     text = f"{lead}{QUOTE_MARK}{text}" if lead else text
     by_user = turn.origin.role == "user"

@@ -15,6 +15,7 @@ Floats = NDArray[np.float32]
 _UNREAD = -20.0
 _SWITCH = 1.0
 """What it costs, in logits, to start or end a run. It keeps a doubtful token from cutting one."""
+_SUREST = 0.999
 _PEAK_TOKENS = 8
 _LONGEST_TOPIC = 10
 _SURE_TOPIC = 0.8
@@ -23,6 +24,7 @@ _TOPIC_SLACK = 2
 """In tokens. "My son Theo" and "Theo" are the same choice."""
 _WORD_BEFORE = regex.compile(r"(?r)(?:\w+['\u2019])?\w*$")
 _WORD_AFTER = regex.compile(r"\w*(?:['\u2019.:/@_-]\w+)*")
+_INNER_APOSTROPHE = regex.compile(r"(?<=\w)['\u2019]\w")
 _LONGEST_WORD = 40
 _EDGES = " \t\r\n,;:"
 
@@ -51,7 +53,8 @@ class TaggerOutput:
         return self.logits[:, FLAGS.index(name)]
 
     def mean(self, name: Flag, run: range) -> float:
-        return round(float(self._probabilities(name, run).mean()), 3)
+        """Never 1, which is for what a caller states outright."""
+        return min(round(float(self._probabilities(name, run).mean()), 3), _SUREST)
 
     def peak(self, name: Flag, run: range) -> float:
         """The mean probability of the run's surest few tokens in a row."""
@@ -113,6 +116,10 @@ def _whole_words(text: str, start: int, end: int) -> Range:
     piece = text[start:end]
     start += len(piece) - len(piece.lstrip(_EDGES))
     end = start + len(piece.strip(_EDGES))
+    if _INNER_APOSTROPHE.match(text, start):
+        start -= 1
+    if start < end and _INNER_APOSTROPHE.match(text, end - 1):
+        end += 1
     if start < end and text[start].isalnum():
         before = _WORD_BEFORE.search(text, max(0, start - _LONGEST_WORD), start)
         start = before.start() if before else start

@@ -18,8 +18,8 @@ def tools_with(shared, space):
         personal = (
             Personal(run, lambda: versions_in(shared._backend.get()._log)) if project else None
         )
-        desk = ToolHandlers(run, project or space, trust, personal)
-        return stack.enter_context(connected(server_for(lambda _: desk, in_project=bool(project))))
+        tools = ToolHandlers(run, project or space, trust, personal)
+        return stack.enter_context(connected(server_for(lambda _: tools, in_project=bool(project))))
 
     with ExitStack() as stack:
         yield connect
@@ -197,8 +197,8 @@ def test_only_the_users_trust_reaches_every_project(tools_with, shared):
 def test_after_a_replay_a_models_forget_spares_what_is_now_the_users(memory):
     memory.record("a", "Our cache holds 4 GB.")
     memory.promote(memory.replay(Policy(capture={"min_score": 1})).generation)
-    desk = ToolHandlers(memory._run, "a", "assistant")
-    desk.forget(id_in(desk.remember("Our cache holds 4 GB.", "")))
+    tools = ToolHandlers(memory._run, "a", "assistant")
+    tools.forget(id_in(tools.remember("Our cache holds 4 GB.", "")))
 
     memory.rollback()
 

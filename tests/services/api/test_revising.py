@@ -74,14 +74,14 @@ def test_erasing_a_memory_erases_each_turn_that_said_it(memory, space):
 
 
 def test_the_receipt_names_the_turns_that_repeat_the_erased_words(memory, space):
-    memory.record(space, "My locker code word is marzipan.", id="a", session="s")
-    memory.record(space, "Your locker code word: marzipan.", id="b", session="s", role="assistant")
-    memory.record(space, "notes.txt: My locker code word is marzipan.", id="c", role="tool")
+    memory.record(space, "My pet tortoise is called Marzipan.", id="a", session="s")
+    memory.record(space, "Your pet tortoise: Marzipan.", id="b", session="s", role="assistant")
+    memory.record(space, "notes.txt: My pet tortoise is called Marzipan.", id="c", role="tool")
 
     receipt = memory.erase(space, turn_id="a")
 
     assert receipt.repeated_in == ["b", "c"]
-    assert [item.turn_ids for item in memory.search(space, "locker code word")] == [["c"]]
+    assert [item.turn_ids for item in memory.search(space, "pet tortoise")] == [["c"]]
 
 
 def test_an_erased_space_starts_afresh_and_no_other_is_touched(memory, space):

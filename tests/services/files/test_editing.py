@@ -20,7 +20,7 @@ MARKUP = st.lists(
 ).map("".join)
 
 
-class Desk:
+class Editor:
     def __init__(self, memory, space):
         self.memory, self.space = memory, space
         self.ids = [memory.remember(space, text).id for text in FACTS]
@@ -42,43 +42,43 @@ class Desk:
 
 
 @pytest.fixture
-def desk(memory, space):
-    return Desk(memory, space)
+def editor(memory, space):
+    return Editor(memory, space)
 
 
-def test_an_unedited_export_changes_nothing_and_exports_the_same(desk):
-    summary = desk.apply(desk.file)
+def test_an_unedited_export_changes_nothing_and_exports_the_same(editor):
+    summary = editor.apply(editor.file)
 
     assert (summary.changed, summary.added, summary.already_recorded) == ({}, 0, 3)
-    assert desk.export() == desk.file
+    assert editor.export() == editor.file
 
 
-def test_edits_correct_forget_pin_and_remember_once(desk):
+def test_edits_correct_forget_pin_and_remember_once(editor):
     edited = (
-        desk.without(1)
+        editor.without(1)
         .replace('Tern."', 'Petrel: #2."\n  pinned: yes')
         .replace("memories:\n", "memories:\n- {text: 3.10, key: depth, pinned: true}\n")
         .replace('Ines."', 'Ines."\n  forget: true')
     )
 
-    first = desk.apply(edited)
-    after, turns = desk.export(), desk.memory.status().turns
-    second = desk.apply(edited)
+    first = editor.apply(edited)
+    after, turns = editor.export(), editor.memory.status().turns
+    second = editor.apply(edited)
 
     assert (first.added, first.changed) == (1, {"forgotten": 2, "corrected": 1, "pinned": 1})
-    assert desk.held() == {"3.10": True, "The boat is called Petrel: #2.": True}
+    assert editor.held() == {"3.10": True, "The boat is called Petrel: #2.": True}
     assert (second.added, second.changed, second.refused) == (0, {}, 0)
-    assert (desk.export(), desk.memory.status().turns) == (after, turns)
+    assert (editor.export(), editor.memory.status().turns) == (after, turns)
 
 
-def test_what_happened_since_the_export_is_left_alone(desk):
-    desk.memory.remember(desk.space, "The tide turns at six.")
-    desk.memory.correct(desk.space, desk.ids[1], "Lunch is at one.")
-    desk.memory.pin(desk.space, desk.ids[2])
+def test_what_happened_since_the_export_is_left_alone(editor):
+    editor.memory.remember(editor.space, "The tide turns at six.")
+    editor.memory.correct(editor.space, editor.ids[1], "Lunch is at one.")
+    editor.memory.pin(editor.space, editor.ids[2])
 
-    desk.apply(desk.without(1))
+    editor.apply(editor.without(1))
 
-    assert desk.held() == {
+    assert editor.held() == {
         FACTS[0]: False,
         FACTS[2]: True,
         "The tide turns at six.": False,
@@ -86,42 +86,44 @@ def test_what_happened_since_the_export_is_left_alone(desk):
     }
 
 
-def test_an_edit_to_a_memory_that_has_changed_since_is_refused(desk):
-    desk.memory.correct(desk.space, desk.ids[1], "Lunch is at one.")
+def test_an_edit_to_a_memory_that_has_changed_since_is_refused(editor):
+    editor.memory.correct(editor.space, editor.ids[1], "Lunch is at one.")
 
-    desk.apply(desk.file.replace("noon", "two"))
+    editor.apply(editor.file.replace("noon", "two"))
 
-    assert desk.faults == [
+    assert editor.faults == [
         "memories[1]: the memory is superseded since the export; export again, and edit that"
     ]
-    assert "Lunch is at one." in desk.held()
+    assert "Lunch is at one." in editor.held()
 
 
-def test_a_pin_can_be_removed_and_an_entry_can_lose_its_id(desk):
-    desk.memory.pin(desk.space, desk.ids[0])
-    edited = re.sub(f"id: {desk.ids[1]}.*\n  ", "", desk.export().replace("  pinned: true\n", ""))
+def test_a_pin_can_be_removed_and_an_entry_can_lose_its_id(editor):
+    editor.memory.pin(editor.space, editor.ids[0])
+    edited = re.sub(
+        f"id: {editor.ids[1]}.*\n  ", "", editor.export().replace("  pinned: true\n", "")
+    )
 
-    desk.apply(edited)
+    editor.apply(edited)
 
-    assert desk.held() == dict.fromkeys(FACTS, False)
+    assert editor.held() == dict.fromkeys(FACTS, False)
 
 
-def test_a_slip_in_the_file_changes_nothing(desk):
-    gone = desk.without(0)
+def test_a_slip_in_the_file_changes_nothing(editor):
+    gone = editor.without(0)
     slips = {
         "given twice; a new entry starts with a dash": gone.replace(
             'noon."', 'noon."\n  text: Hi.'
         ),
         r"memories\[0\].txet: no such field": gone.replace("  text:", "  txet:", 1),
-        "id: is given twice": gone.replace(f"id: {desk.ids[2]}", f"id: {desk.ids[1]}"),
-        "cut off": desk.file[: desk.file.index(f"- id: {desk.ids[2]}")],
-        "has none of this file's memories": gone.replace(desk.space, "another"),
+        "id: is given twice": gone.replace(f"id: {editor.ids[2]}", f"id: {editor.ids[1]}"),
+        "cut off": editor.file[: editor.file.index(f"- id: {editor.ids[2]}")],
+        "has none of this file's memories": gone.replace(editor.space, "another"),
     }
 
     for cause, text in slips.items():
         with pytest.raises(InvalidInputError, match=cause):
-            desk.apply(text)
-    assert list(desk.held()) == FACTS
+            editor.apply(text)
+    assert list(editor.held()) == FACTS
 
 
 @given(MARKUP | st.text("\0\x7f\x9f\xa0\ufeff\uffff\u2029 ~"))
@@ -168,9 +170,9 @@ def test_markdown_replaces_only_its_own_part_and_is_not_imported_back(
     assert (summary["added"], summary["skipped"]) == (2, {"Rehear's own brief or export": 1})
 
 
-def test_the_command_writes_yaml_to_standard_output_or_a_private_file(rehear, desk, tmp_path):
-    rehear("export", tmp_path / "out.yaml", "-s", desk.space)
+def test_the_command_writes_yaml_to_standard_output_or_a_private_file(rehear, editor, tmp_path):
+    rehear("export", tmp_path / "out.yaml", "-s", editor.space)
 
-    assert rehear("export", "-s", desk.space).stdout == desk.file
-    assert (tmp_path / "out.yaml").read_text() == desk.file
+    assert rehear("export", "-s", editor.space).stdout == editor.file
+    assert (tmp_path / "out.yaml").read_text() == editor.file
     assert (tmp_path / "out.yaml").stat().st_mode & 0o077 == 0

@@ -77,6 +77,13 @@ def test_one_doubtful_token_neither_cuts_a_run_nor_makes_one(logits, runs):
     assert output.runs("lasts") == runs
 
 
+@pytest.mark.parametrize("run", [range(1), range(2), range(1, 3), range(2, 3)])
+def test_a_span_never_cuts_a_word_at_its_apostrophe(run):
+    output = TaggerOutput("Otto's", [Token(0, 0, 4), Token(0, 4, 5), Token(0, 5, 6)], "")
+
+    assert output.characters(run) == (0, 6)
+
+
 def test_the_base_model_can_come_from_a_folder(tmp_path):
     vocabulary = shared_vocabulary(str(tmp_path))
     with pytest.raises(ModelError, match="REHEAR_BASE_MODEL=/that/folder"):

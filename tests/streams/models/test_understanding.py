@@ -66,6 +66,13 @@ def test_a_short_answer_is_kept_with_its_question():
     assert (claim.text, claim.leans_on) == ("What size are your walking boots? — 42", ("t0",))
 
 
+def test_a_bare_correction_does_not_repeat_what_it_corrects():
+    chat = told("Our anniversary is 4 June.", "sorry, I meant 4 July", session="s")
+
+    [corrected] = [claim.text for claim in claims(chat) if "July" in claim.text]
+    assert "June" not in corrected
+
+
 def test_a_senders_prefix_says_whose_i_it_is():
     chat = told("[Ines]: I live in Porto.", "[Jon]: I live in Oslo.", "[ines]: I moved to Faro.")
 
