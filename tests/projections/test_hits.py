@@ -3,7 +3,8 @@ import re
 import pytest
 
 from asking import brief_of, index_of
-from conversations import Conversation, default_models
+from conversations import FIRST_DAY, Conversation, default_models
+from rehear_projections.recall.query import read_query
 from rehear_projections.recall.visibility import State
 from rehear_streams.domain.candidates import Claim
 from rehear_streams.domain.judgements import Verdict
@@ -95,3 +96,22 @@ def test_a_reply_that_recites_an_ended_fact_afterwards_is_not_shown_as_true():
     states = index_of(chat).states.seen_from(LATEST).tolist()
 
     assert states == [State.OUTDATED, State.CURRENT, State.OUTDATED, State.CURRENT]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_request"),
+    [("I spoke of a concert. Did I go alone?", False), ("I am off to a concert. Any tips?", True)],
+)
+def test_a_question_about_the_past_may_follow_a_statement(text, is_request):
+    assert read_query(text, [], FIRST_DAY, lambda _: None).is_request == is_request
+
+
+def test_a_question_that_names_someone_known_is_not_cut_short_as_general_knowledge():
+    facts = [f"Wilhelmina {does}" for does in ("rows", "knits", "sings", "fences", "bakes")]
+    chat = told(
+        *facts, phrases=facts, verdicts={(a, b): Verdict(0, 0) for a in facts for b in facts}
+    )
+
+    text = brief_of(chat, "What pastime has Wilhelmina?").text
+
+    assert all(fact in text for fact in facts)

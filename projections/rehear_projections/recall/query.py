@@ -63,7 +63,8 @@ _CUES = {
         r"|dream\w*|wish\w*|jokes?|riddles?|puzzles?|examples?|dummy|translat\w+|hypothetical)\b"
     ),
     Cue.CHECK: (
-        r"^(?:did|do|have|had|was|were|am) (?:i|we)\b|\b(?:remind me (?:wh|how|of)|you remember)"
+        r"(?:^|[.!?] )(?:did|do|have|had|was|were|am) (?:i|we)\b"
+        r"|\b(?:remind me (?:wh|how|of)|you remember)"
     ),
     Cue.EVENT: r"\b(?:did|was|were|had|(?:what|which|how|where|who) (?:\w+ ){0,4}ha(?:s|ve))\b",
     Cue.PERSONAL: r"\b(?:i|my|mine|we|our)\b",
@@ -92,6 +93,7 @@ _TIDIED = (
     (re.compile(r"\bI and you\b"), "we"),
 )
 """A full name is one person, and two people are "we"."""
+_NAME = re.compile(r"(?<=\w )[A-Z][a-z]+")
 _IDENTIFIER = re.compile(r"\b(?=\w{8})[A-Za-z0-9]*[a-z][A-Z][A-Za-z0-9]*\b")
 _WORD = re.compile(r"(\w+)(['\u2019]s\b)?")
 
@@ -114,6 +116,11 @@ class Query:
     def identifiers(self) -> list[str]:
         """The terms of names such as `parseHeader`, which no chance repeats."""
         return terms(" ".join(_IDENTIFIER.findall(self.text)))
+
+    @property
+    def names(self) -> list[str]:
+        """The terms of its capitalised words, other than those that open a sentence."""
+        return terms(" ".join(_NAME.findall(self.text)))
 
     @property
     def is_request(self) -> bool:

@@ -12,8 +12,8 @@ from rehear_projections.recall.shortlist import Shortlist
 from rehear_projections.recall.signals import Signals, signals
 from rehear_projections.recall.weights import LOGITS_PER_POINT, WEIGHTS
 
-_WITHIN_OF_BEST = 1.4
-_TURNS_PER_UNRELATED_ROW = 5
+_WITHIN_OF_BEST = 1.8
+_TURNS_PER_UNRELATED_ROW = 3
 """A row may be listed on its context alone only if it outranks most of the space."""
 _TINY_SPACE = 20
 """Among so few turns, some unrelated row always outranks most."""

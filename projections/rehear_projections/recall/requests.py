@@ -65,7 +65,7 @@ def rank_for_request(pool: Shortlist, needs: Needs, *, is_search: bool) -> Ranke
 def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     """Only the best answers. In a larger space a loose match may be chance: the network says."""
     ranked = rank(pool, evidence := Evidence(pool))
-    if not len(ranked.rows):
+    if not len(ranked.rows) or _names_someone_known(pool):
         return ranked
     close = ranked.scores >= ranked.scores[0] - _WITHIN_OF_BEST
     if evidence.margins.max() < _SURELY_RELATED:
@@ -81,16 +81,28 @@ def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     )
 
 
+def _names_someone_known(pool: Shortlist) -> bool:
+    """Then it is about the user's own world, as "When is Ada's birthday?" is."""
+    index = pool.index
+    rows = (index.keywords.rows_with(name) for name in pool.query.names)
+    return any((index.is_memory.values[each] & pool.view.shown[each]).any() for each in rows)
+
+
 def _least_margin(pool: Shortlist, *, is_needed: bool) -> float:
     is_small = pool.index.turn_count < _CHANCE_FROM
     return _CLEARLY_RELATED if is_needed or is_small else _SURELY_RELATED
 
 
 def _tells(pool: Shortlist, ranked: Ranked) -> Mask:
-    """Whether each ranked row is a memory, or a passage that states something."""
+    """Whether each ranked row is a memory, or a passage that states something.
+
+    A question counts too beside the closest row, if that is a memory: it says what that was about.
+    """
     index, rows = pool.index, ranked.rows
     is_long = index.length.values[rows] >= _SHORTEST_PASSAGE
-    tells: Mask = index.is_memory.values[rows] | (is_long & ~pool.has(QUESTION)[ranked.places])
+    turns, is_memory = pool.turn[ranked.places], index.is_memory.values[rows]
+    states = ~pool.has(QUESTION)[ranked.places] | np.isin(turns, turns[:1][is_memory[:1]])
+    tells: Mask = is_memory | (is_long & states)
     return tells
 
 
