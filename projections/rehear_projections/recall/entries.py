@@ -8,6 +8,7 @@ from rehear_projections.filters import metadata_digests
 from rehear_streams.domain.candidates import Extracted, Span, Trust
 from rehear_streams.domain.decisions import Decided
 from rehear_streams.domain.events import TurnRecorded
+from rehear_streams.gil import sharing_the_gil
 from rehear_streams.stages.extract import says_nothing, searchable
 from rehear_streams.text.words import terms
 
@@ -67,7 +68,7 @@ def indexed(extracted: Extracted, decided: Decided) -> Indexed:
     taken = sorted((memory.start, memory.end) for memory in entries)
     joints: list[Span] = []
     withheld, unverified = set(decided.withheld), set(decided.unverified)
-    for number, passage in enumerate(extracted.passages):
+    for number, passage in enumerate(sharing_the_gil(extracted.passages)):
         for piece in () if number in withheld else _outside(passage, taken):
             text = extracted.event.text[piece.start : piece.end].strip()
             if not says_nothing(text) and (piece is passage or len(terms(text)) >= _FEWEST_TERMS):

@@ -107,6 +107,7 @@ class HitBuilder:
 
     def __init__(self, view: View) -> None:
         self._view, self._seen = view, set[str]()
+        self._in_sentences: set[int] = set()
         self.with_outdated = False
 
     def _is_quotable(self, state: int) -> bool:
@@ -139,8 +140,14 @@ class HitBuilder:
         If `joined`, the parts will be printed in a row, and need the words between them.
         """
         view, index = self._view, self._view.index
+        if row in self._in_sentences:
+            return []
         rows = _sentence_of(view, row)
+        if len(rows) == 1 and not index.entries[row].memory_id:
+            return self.passage(row, Section.PASSAGES)
         alike = [r for r in rows if view.shown[r] and view.states[r] == view.states[row]]
+        if self._is_quotable(int(view.states[row])):
+            self._in_sentences.update(alike)
         has_memory = any(index.entries[other].memory_id for other in alike)
         section, found = Section.MEMORIES if has_memory else Section.PASSAGES, []
         for other in dict.fromkeys([row, *alike]):
@@ -179,17 +186,17 @@ def _with_joints(hit: Hit, entry: Entry, origin: Origin) -> Hit:
 
 
 def _sentence_of(view: View, row: int) -> range:
-    entries, turns = view.index.entries, view.index.turn.values
-    own, start, stop = entries[row], row, row + 1
+    index, entries = view.index, view.index.entries
+    turn, own = index.turn.values[row], entries[row]
+    first = int(index.turn_start.values[turn])
+    start, stop, end = row, row + 1, first + int(index.turn_rows.values[turn])
 
-    def belongs(other: int) -> bool:
-        if not 0 <= other < len(entries) or turns[other] != turns[row]:
-            return False
-        return (entries[other].sentence, entries[other].trust) == (own.sentence, own.trust)
+    def belongs(other: Entry) -> bool:
+        return other.sentence == own.sentence and other.trust == own.trust
 
-    while belongs(start - 1):
+    while start > first and belongs(entries[start - 1]):
         start -= 1
-    while belongs(stop):
+    while stop < end and belongs(entries[stop]):
         stop += 1
     return range(start, stop)
 

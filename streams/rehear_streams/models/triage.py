@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from rehear_streams.gil import sharing_the_gil
 from rehear_streams.models.tagger_windows import Window
 
 MAX_WINDOWS = 128
@@ -25,7 +26,8 @@ def worth_reading(windows: Sequence[Window], role: str, weights: Path) -> set[in
     chosen = {*range(_FIRST), *range(len(windows) - _LAST, len(windows))}
     flags = ("steer", "lasts") if role == "user" else ("steer",)
     by_odds = [
-        np.argsort([-_peak(_odds(weights, f), w) for w in windows], stable=True) for f in flags
+        np.argsort([-_peak(_odds(weights, f), w) for w in sharing_the_gil(windows)], stable=True)
+        for f in flags
     ]
     seen = {tuple(windows[number].ids) for number in chosen}
     for number in np.stack(by_odds, axis=1).ravel().tolist():

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rehear_streams.gil import sharing_the_gil
 from rehear_streams.models.loading import Lazy, from_hub
 
 BASE_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
@@ -57,7 +58,7 @@ class Vocabulary:
     def tokens(self, text: str) -> list[Token]:
         return [
             Token(token.id, chunk.start() + token.start, chunk.start() + token.end)
-            for chunk in _CHUNK.finditer(text)
+            for chunk in sharing_the_gil(_CHUNK.finditer(text))
             for token in self._chunk_tokens(chunk[0])
         ]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rehear_streams.gil import sharing_the_gil
 from rehear_streams.safety.secrets.by_shape import Stretch, looks_random, stands_in
 from rehear_streams.text.patterns import Pattern
 
@@ -134,8 +135,8 @@ def _lines_with(stems: tuple[str, ...], lowered: str) -> list[Stretch]:
 
 
 def _found(pattern: Pattern, text: str, lines: list[Stretch]) -> Iterator[re.Match[str]]:
-    for line in lines:
-        yield from pattern.finditer(text, *line)
+    for line in sharing_the_gil(lines):
+        yield from sharing_the_gil(pattern.finditer(text, *line))
 
 
 def _values_of(label: re.Match[str], text: str, lowered: str) -> Iterator[Stretch]:

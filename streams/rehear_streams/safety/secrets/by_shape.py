@@ -7,6 +7,7 @@ near misses is still read once.
 import re
 from collections.abc import Iterator
 
+from rehear_streams.gil import sharing_the_gil
 from rehear_streams.text.patterns import Pattern
 
 Stretch = tuple[int, int]
@@ -128,7 +129,7 @@ def looks_random(value: str) -> bool:
 
 
 def keys(text: str, lowered: str) -> Iterator[Stretch]:
-    for run in _LONG_ENOUGH_FOR_A_KEY.finditer(text):
+    for run in sharing_the_gil(_LONG_ENOUGH_FOR_A_KEY.finditer(text)):
         yield from (
             key.span() for key in _VENDOR_KEY.finditer(text, *run.span()) if _is_key(key[0])
         )
