@@ -27,6 +27,8 @@ _SHORTEST_PASSAGE = 20
 """In characters. A shorter one is an old greeting or order, and tells a request nothing."""
 _MOST_LOOSE_ANSWERS = 3
 """To a general question that nothing matches closely."""
+_MOST_ANSWERS_ON_A_NAME = 15
+"""To one that names someone known, whether or not they match closely."""
 _CHANCE_FROM = 30
 """In a space of so many turns, a loose match may be chance."""
 
@@ -65,10 +67,12 @@ def rank_for_request(pool: Shortlist, needs: Needs, *, is_search: bool) -> Ranke
 def rank_for_general_question(pool: Shortlist, needs: Needs) -> Ranked:
     """Only the best answers. In a larger space a loose match may be chance: the network says."""
     ranked = rank(pool, evidence := Evidence(pool))
-    if not len(ranked.rows) or _names_someone_known(pool):
+    if not len(ranked.rows):
         return ranked
     close = ranked.scores >= ranked.scores[0] - _WITHIN_OF_BEST
-    if evidence.margins.max() < _SURELY_RELATED:
+    if _names_someone_known(pool):
+        close[:_MOST_ANSWERS_ON_A_NAME] = True
+    elif evidence.margins.max() < _SURELY_RELATED:
         if pool.index.turn_count >= _CHANCE_FROM and not len(_needed(pool, needs)[0]):
             return NOTHING
         close[_MOST_LOOSE_ANSWERS:] = False
