@@ -18,7 +18,7 @@ from rehear import Rehear
 folder, name, count = sys.argv[1:]
 with Rehear(folder) as memory:
     for n in itertools.islice(itertools.count(), int(count) or None):
-        text = f"I own the parcel {name}x{n}."
+        text = f"I own a boat called {name}x{n}."
         receipt = memory.record("s", text, id=f"{name}-{n}")
         print(receipt.ids[0], flush=True)
         if n % 3 == 0:
@@ -49,7 +49,7 @@ Rehear(folder).sync()
 
 @pytest.fixture(autouse=True)
 def _every_claim_stands(tmp_path, monkeypatch):
-    """So that each turn has a memory of its own, whatever the judge makes of the parcels."""
+    """So that each turn has a memory of its own, whatever the judge makes of the boats."""
     (tmp_path / "policy.toml").write_text(
         "[reconcile]\nchange_at = 2\nconflict_at = 2\nrestate_at = 2"
     )
@@ -98,7 +98,7 @@ def test_acknowledged_turns_survive_kills_at_random_moments(folder):
     ids=["extracted", "decided", "table made", "rows written", "audit open"],
 )
 def test_a_kill_between_two_commits_repeats_nothing(memory, folder, point):
-    turns = [{"space": "s", "text": f"I own the parcel x{n}."} for n in range(3)]
+    turns = [{"space": "s", "text": f"I own a boat called x{n}."} for n in range(3)]
     receipt = memory.record_many(turns)
 
     with start(DIES_AT, folder, *point.split()) as dying:
@@ -120,7 +120,7 @@ def test_several_processes_share_a_new_folder(folder):
 
 def test_threads_share_one_memory(memory, folder):
     def write_and_read(n):
-        receipt = memory.record("s", f"I own the parcel x{n}.")
+        receipt = memory.record("s", f"I own a boat called x{n}.")
         assert receipt.ids == memory.search("s", f"x{n}")[0].turn_ids
         return receipt.ids[0]
 

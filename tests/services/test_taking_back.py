@@ -11,7 +11,7 @@ from rehear import BehindError, ConflictError, Policy, Rehear
 
 LOOSE = Policy(trust={"quarantine_at": 1}, capture={"min_score": 1})
 STORIES = [
-    ("I live at 14 Kestrel Lane.", "The 42 bus stops in Kestrel Lane.", "kestrel"),
+    ("I live at 14 Kestrel Lane.", "Kestrel Lane sounds like a quiet street.", "kestrel"),
     ("I take sertraline every morning.", "Sertraline can upset an empty stomach.", "sertraline"),
     ("my dog is called biscuit", "Biscuit will need a rabies shot to travel.", "biscuit"),
     ("I work at Brightwater Dental.", "Brightwater closes early on Fridays.", "brightwater"),

@@ -119,7 +119,7 @@ def test_add_says_what_it_has_added_replaced_and_restated(client, user):
         added = client.add({"role": role, "content": text}, user_id=user, infer=False)
         return [(each["event"], each["id"]) for each in added["results"]]
 
-    text = "The office opens at nine."
+    text = "The ferry to Aran leaves at nine."
     [(first, assistants)] = events("assistant")
     (second, users), replaced = events("user")
 

@@ -65,7 +65,11 @@ async function answerWithin(seconds, path, request) {
   throw new Refusal(response.status, foreign);
 }
 
+let lastBegun = 0;
+let lastSettled = 0;
+
 async function watched(answer) {
+  const number = ++lastBegun;
   const announce = () => dispatchEvent(new Event("connection"));
   const timer = setTimeout(() => {
     connection.slowCalls.add(answer);
@@ -74,7 +78,9 @@ async function watched(answer) {
   const [outcome] = await Promise.allSettled([answer]);
   clearTimeout(timer);
   connection.slowCalls.delete(answer);
-  connection.lost = outcome.status === "rejected";
+  // An answer to an older call says nothing about an outage that a newer one has met.
+  if (number > lastSettled) connection.lost = outcome.status === "rejected";
+  lastSettled = Math.max(lastSettled, number);
   connection.unready = outcome.value?.response.status === 503;
   announce();
   return answer;

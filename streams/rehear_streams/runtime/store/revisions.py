@@ -139,6 +139,7 @@ def revise(db: sqlite3.Connection, event: HistoryRevised, position: int) -> None
             ((space, turn_id) for turn_id in event.retracted),
         )
         if event.erased:
+            since = min([since, *_leaning_on_unseen(db, space, event.erased)])
             _erase_turns(db, event, since)
     last = dict(db.execute("SELECT name, seq FROM sqlite_sequence"))
     reached = last.get("decisions", 0), last.get("briefs", 0)
@@ -244,6 +245,22 @@ def _erase_space(db: sqlite3.Connection, space: str, position: int) -> None:
     for table in ("briefs", "voids"):
         db.execute(f"DELETE FROM {table} WHERE space = ?", (space,))
     db.execute("DELETE FROM heads WHERE stream = 'candidates' AND space = ?", (space,))
+
+
+def _leaning_on_unseen(db: sqlite3.Connection, space: str, turn_ids: Collection[str]) -> list[int]:
+    """The positions of the candidates that quote one of these turns which this copy never read.
+
+    Kafka may compact a turn away before the records that quote it, which must be scrubbed too.
+    """
+    query = f"SELECT id FROM events WHERE space = ? AND id {_AMONG}"
+    seen = {turn_id for (turn_id,) in db.execute(query, (space, _listed(turn_ids)))}
+    if not (unseen := set(turn_ids) - seen):
+        return []
+    query = f"""SELECT position FROM candidates WHERE space = ?
+        AND instr(unpacked(body), '"leans_on":["') AND EXISTS (
+            SELECT 1 FROM json_tree(unpacked(body))
+            WHERE path LIKE '%.leans_on' AND value {_AMONG})"""
+    return [position for (position,) in db.execute(query, (space, _listed(unseen)))]
 
 
 def _erase_turns(db: sqlite3.Connection, event: HistoryRevised, since: int) -> None:
