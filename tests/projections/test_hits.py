@@ -115,3 +115,9 @@ def test_a_question_that_names_someone_known_is_not_cut_short_as_general_knowled
     text = brief_of(chat, "What pastime has Wilhelmina?").text
 
     assert all(fact in text for fact in facts)
+
+
+def test_a_memory_said_again_in_the_same_words_is_quoted_once():
+    turns = ["I keep bees.", "i keep bees!"]
+
+    assert brief_of(told(*turns, phrases=turns), "Which bees do I keep?").text.count("bees") == 1

@@ -154,7 +154,7 @@ class HitBuilder:
             entry, own = index.entries[other], []
             if entry.memory_id:
                 own = self.memory(other, leads=leads or other != row)
-            if not entry.memory_id or entry.text != searchable(_wording(view, entry.memory_id)):
+            if not entry.memory_id or _is_reworded(view, entry.memory_id, entry.text):
                 own += self.passage(other, section)
             if joined and (entry.before or entry.after) and len(alike) == len(rows):
                 own = [_with_joints(hit, entry, index.origin(other)) for hit in own]
@@ -203,6 +203,12 @@ def _sentence_of(view: View, row: int) -> range:
 
 def _is_in_question(view: View, row: int) -> bool:
     return bool((view.index.traits.values[_sentence_of(view, row)] & QUESTION).any())
+
+
+def _is_reworded(view: View, memory_id: str, text: str) -> bool:
+    """Whether a saying differs from the memory's quote by more than case and punctuation."""
+    quoted = searchable(_wording(view, memory_id))
+    return text != quoted and words(text) != words(quoted)
 
 
 def _wording(view: View, memory_id: str) -> Claim:
