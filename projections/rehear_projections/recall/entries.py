@@ -76,14 +76,14 @@ def indexed(extracted: Extracted, decided: Decided) -> Indexed:
                 entries.append(found._replace(trust="tool") if number in unverified else found)
             elif piece is not passage and number not in unverified:
                 joints.append(piece)
-    entries = _with_joints(entries, joints, extracted.event.text)
+    entries = _with_joining_words(entries, joints, extracted.event.text)
     event = extracted.event
     metadata = metadata_digests(event.metadata) if isinstance(event, TurnRecorded) else ()
     return Indexed(decided, sorted(entries, key=lambda found: found.start), " ".join(metadata))
 
 
-def _with_joints(entries: list[Entry], joints: list[Span], turn: str) -> list[Entry]:
-    """Each joint goes to the memory that it follows, or else to the one that it leads to."""
+def _with_joining_words(entries: list[Entry], joints: list[Span], turn: str) -> list[Entry]:
+    """A joint, such as ", and", goes to the memory before it, or else to the one after it."""
     starting = {joint.start: turn[joint.start : joint.end] for joint in joints}
     ends = {entry.end for entry in entries}
     ending = {joint.end: starting[joint.start] for joint in joints if joint.start not in ends}

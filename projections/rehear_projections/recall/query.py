@@ -114,7 +114,7 @@ class Query:
 
     @property
     def identifiers(self) -> list[str]:
-        """The terms of names such as `parseHeader`, which no chance repeats."""
+        """The terms of its camel-case names, such as `parseHeader`."""
         return terms(" ".join(_IDENTIFIER.findall(self.text)))
 
     @property

@@ -100,13 +100,15 @@ def _least_margin(pool: Shortlist, *, is_needed: bool) -> float:
 def _tells(pool: Shortlist, ranked: Ranked) -> Mask:
     """Whether each ranked row is a memory, or a passage that states something.
 
-    A question counts too beside the closest row, if that is a memory: it says what that was about.
+    If the best row is a memory, a question in the same turn counts too, as its context.
     """
     index, rows = pool.index, ranked.rows
     is_long = index.length.values[rows] >= _SHORTEST_PASSAGE
     turns, is_memory = pool.turn[ranked.places], index.is_memory.values[rows]
-    states = ~pool.has(QUESTION)[ranked.places] | np.isin(turns, turns[:1][is_memory[:1]])
-    tells: Mask = is_memory | (is_long & states)
+    counts = ~pool.has(QUESTION)[ranked.places]
+    if len(rows) and is_memory[0]:
+        counts |= turns == turns[0]
+    tells: Mask = is_memory | (is_long & counts)
     return tells
 
 

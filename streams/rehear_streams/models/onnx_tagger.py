@@ -38,7 +38,8 @@ _LOWEST_LOGIT = -1.0
 """Spans that score from about 0.27 are recorded, so that a policy can lower its threshold."""
 _JOINT_DIP = 1.0
 """A token between two facts belongs to neither if its logit is this far below the one before."""
-_TOKENS_TO_TELL = 16
+_TOKENS_LOOKED_AHEAD = 16
+"""Past a cut, for a word that says something."""
 _SHORTEST_PASTE = _SHORTEST_STEERING = 4
 _BARE_ANSWER_WORDS = 4
 _CONTEXT_CHARACTERS = 400
@@ -180,7 +181,7 @@ def _split_at_beginnings(output: TaggerOutput, run: range) -> Iterator[range]:
 
 def _may_part(output: TaggerOutput, first: range, rest: range) -> bool:
     """Not inside a word, and not so that one side says nothing, as "I've" does."""
-    one, other = output.characters(first), output.characters(rest[:_TOKENS_TO_TELL])
+    one, other = output.characters(first), output.characters(rest[:_TOKENS_LOOKED_AHEAD])
     return one[1] <= other[0] and all(terms(output.text[slice(*side)]) for side in (one, other))
 
 

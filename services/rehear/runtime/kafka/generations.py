@@ -92,7 +92,8 @@ class ServedGenerations(SharedGenerations):
                 stall = Deadline(_STALL_SECONDS)
             elif not stall.left:
                 # Workers take one partition after another, so this one's turn may be yet to come.
-                if elsewhere == (elsewhere := self._decided_elsewhere()):
+                before, elsewhere = elsewhere, self._decided_elsewhere()
+                if elsewhere == before:
                     raise BehindError(
                         f"the workers have decided nothing of generation {number} for "
                         f"{_STALL_SECONDS} seconds; check that they run, and ask again"
