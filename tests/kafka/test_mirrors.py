@@ -14,7 +14,7 @@ from rehear import Rehear
 from rehear.runtime.kafka.mirrors import mirror_folder
 from rehear_streams.domain.chains import START
 from rehear_streams.domain.errors import StoreError
-from rehear_streams.domain.events import Turn
+from rehear_streams.domain.events import HistoryRevised, Origin, Turn
 from rehear_streams.domain.log_entries import Checkpoint
 from rehear_streams.policy import Policy
 from rehear_streams.runtime.embedded.log import SqliteLog
@@ -23,15 +23,17 @@ from rehear_streams.runtime.kafka.derived_stage import DerivedStage
 from rehear_streams.runtime.kafka.log import KafkaLog, OvertakenError
 from rehear_streams.runtime.kafka.maintenance import Maintenance
 from rehear_streams.runtime.kafka.mirror import Mirror
-from rehear_streams.runtime.kafka.partition_reader import read
+from rehear_streams.runtime.kafka.partition_reader import RecordRange, read
 from rehear_streams.runtime.kafka.records import Record, partition_of
 from rehear_streams.runtime.kafka.topics import BY_SPACE, NOTES
 from rehear_streams.runtime.locks import FairLock
 from rehear_streams.runtime.pipeline import Pipeline
+from rehear_streams.runtime.store.compression import packed
 from rehear_streams.stages.admit import Arrival, admit
 from rehear_streams.stages.decide import decide
 from rehear_streams.stages.extract import extract
 from rehear_streams.stages.space import Space
+from stand_ins import BareAnswers
 
 MODELS = cheap_models(Policy(), None)
 
@@ -115,6 +117,61 @@ def test_every_copy_of_a_turn_has_its_own_key_which_the_mirror_can_find(open_log
         found = db.execute("SELECT key FROM copies WHERE space = 's' AND position = 0").fetchall()
     assert sorted(key.encode() for (key,) in found) == sorted({record.key for record in records})
     assert len(found) == 3
+
+
+def question_answered_and_erased(log):
+    """The records of `events` and `candidates`. The claim of the answer quotes the question."""
+    now = datetime(2026, 3, 2, tzinfo=UTC)
+    said = {"q": ("assistant", "Do you like zorblaxia?"), "a": ("user", "Yes.")}
+    log.append(
+        [
+            admit(Turn(space="s", role=role, text=text), Arrival(name, now), Policy().redact)
+            for name, (role, text) in said.items()
+        ]
+    )
+    entries = log.store.events("s", START, 2)
+    log.append_derived(
+        "candidates", [extract(e, BareAnswers(), MODELS.embedder, 1) for e in entries]
+    )
+    log.append(
+        [HistoryRevised(space="s", origin=Origin(id="e", at=now, recorded_at=now), erased=["q"])]
+    )
+    return [stretches(log, topic)[0][1].records for topic in ("events", "candidates")]
+
+
+def test_an_erasure_marks_for_removal_the_candidates_that_quote_its_turn(open_log):
+    log = open_log()
+    _, (question, answer) = question_answered_and_erased(log)
+    assert b"zorblaxia" in answer.value
+    doomed = log.store.db.rows("SELECT at FROM doomed WHERE topic = 'candidates' ORDER BY 1")
+    assert doomed == [(question.offset,), (answer.offset,)]
+
+
+def test_a_mirror_scrubs_a_quotation_of_a_turn_that_was_compacted_before_it_read_it(open_log):
+    reader = open_log()
+    (_, answer, erasure), (_, quoting) = question_answered_and_erased(open_log())
+    reader.reach(reader.broker.ends([NOTES]))
+    held = []
+    for topic, record in (("events", answer), ("candidates", quoting), ("events", erasure)):
+        reader.store.absorb(
+            reader.partition_for(topic, "s"), RecordRange([record], record.offset + 1)
+        )
+        held.append(
+            "zorblaxia" in repr(reader.store.db.rows("SELECT unpacked(body) FROM candidates"))
+        )
+    assert held == [False, True, False]
+
+
+def test_a_receipt_counts_a_quotation_that_was_left_behind(open_log):
+    log = open_log()
+    _, (_, quoting) = question_answered_and_erased(log)
+    [erasure] = log.store.revisions.of_space("s")
+    before = log.store.revisions.residue(erasure)
+    with log.store.db.transaction() as db:
+        db.execute(
+            "UPDATE candidates SET body = ? WHERE position = 1", [packed(quoting.value.decode())]
+        )
+    assert log.store.revisions.residue(erasure) == before + 1
 
 
 def test_a_strangers_record_is_ignored_but_an_unreadable_one_of_ours_stops_the_mirror(open_log):

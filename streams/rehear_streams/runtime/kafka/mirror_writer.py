@@ -69,7 +69,7 @@ class MirrorWriter:
             self._keep(record, Copy(event.space, wipe - 1, repeat="duplicate"), wipe)
         else:
             dependent = (
-                record_index.dependent_candidates(db, event)
+                revisions.leaning_on(db, event.space, event.erased)
                 if isinstance(event, HistoryRevised)
                 else []
             )

@@ -131,16 +131,6 @@ def erasure_past(db: sqlite3.Connection, decision: Copy) -> int | None:
     return None if found is None else int(found)
 
 
-def dependent_candidates(db: sqlite3.Connection, event: HistoryRevised) -> list[int]:
-    """The positions of the candidates that the erasure is about to scrub."""
-    query = f"""SELECT position FROM candidates WHERE space = :space
-        AND instr(unpacked(body), '"leans_on":["') AND EXISTS (
-            SELECT 1 FROM json_tree(unpacked(body))
-            WHERE path LIKE '%.leans_on' AND value {_ERASED})"""
-    named = {"space": event.space, "erased": json.dumps(event.erased)}
-    return [position for (position,) in db.execute(query, named)] if event.erased else []
-
-
 def revise(
     db: sqlite3.Connection,
     event: HistoryRevised,

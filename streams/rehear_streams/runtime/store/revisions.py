@@ -33,6 +33,9 @@ CREATE TABLE voids (
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _BRIEF_IDS = "SELECT json_extract(body, '$.id') FROM briefs WHERE space = ?"
 _TURN_ID = "json_extract(unpacked(body), '$.event.origin.id')"
+_LEANS_ON = f"""instr(unpacked(body), '"leans_on":["') AND EXISTS (
+    SELECT 1 FROM json_each(unpacked(body), '$.claims') claim,
+        json_each(claim.value, '$.leans_on') turn WHERE turn.value {_AMONG})"""
 _CITES = f"EXISTS (SELECT 1 FROM json_each(briefs.body, '$.turn_ids') WHERE value {_AMONG})"
 _TEXTS = f"SELECT json_extract(body, '$.text') AS text FROM events WHERE space = ? AND id {_AMONG}"
 _ASKED = f"SELECT seq, json_extract(body, '$.query'), {_CITES} FROM briefs WHERE space = ?"
@@ -96,8 +99,6 @@ class Revisions:
         query = "SELECT turn_id FROM voids WHERE space = ? AND erased_by = ?"
         ids = _listed([turn_id for (turn_id,) in self._db.rows(query, (space, erasure.id))])
         whole = erasure.position if erasure.since == START else START
-        leaning = f"""SELECT 1 FROM json_tree(unpacked(body))
-            WHERE path LIKE '%.leans_on' AND value {_AMONG}"""
         checks = [
             (f"events WHERE space = ? AND id {_AMONG} AND type <> 'turn_erased'", (space, ids)),
             ("events WHERE space = ? AND position < ?", (space, whole)),
@@ -105,7 +106,7 @@ class Revisions:
             (
                 f"candidates WHERE space = ? AND ({_TURN_ID} {_AMONG}"
                 " AND json_extract(unpacked(body), '$.event.type') <> 'turn_erased'"
-                f" OR EXISTS ({leaning}))",
+                f" OR {_LEANS_ON})",
                 (space, ids, ids),
             ),
             (
@@ -201,6 +202,14 @@ def erased_among(db: sqlite3.Connection, space: str, turn_ids: Collection[str]) 
     return {turn_id for (turn_id,) in db.execute(query, (space, _listed(turn_ids)))}
 
 
+def leaning_on(db: sqlite3.Connection, space: str, turn_ids: Collection[str]) -> list[int]:
+    """The positions of the candidates that quote one of these turns."""
+    if not turn_ids:
+        return []
+    query = f"SELECT position FROM candidates WHERE space = ? AND {_LEANS_ON}"
+    return [position for (position,) in db.execute(query, (space, _listed(turn_ids)))]
+
+
 def scrubbed(db: sqlite3.Connection, record: Extracted) -> Extracted | None:
     """The record without what erased turns put into it; None if its event is gone altogether."""
     query = "SELECT type, body FROM events WHERE space = ? AND position = ?"
@@ -254,13 +263,7 @@ def _leaning_on_unseen(db: sqlite3.Connection, space: str, turn_ids: Collection[
     """
     query = f"SELECT id FROM events WHERE space = ? AND id {_AMONG}"
     seen = {turn_id for (turn_id,) in db.execute(query, (space, _listed(turn_ids)))}
-    if not (unseen := set(turn_ids) - seen):
-        return []
-    query = f"""SELECT position FROM candidates WHERE space = ?
-        AND instr(unpacked(body), '"leans_on":["') AND EXISTS (
-            SELECT 1 FROM json_tree(unpacked(body))
-            WHERE path LIKE '%.leans_on' AND value {_AMONG})"""
-    return [position for (position,) in db.execute(query, (space, _listed(unseen)))]
+    return leaning_on(db, space, set(turn_ids) - seen)
 
 
 def _erase_turns(db: sqlite3.Connection, event: HistoryRevised, since: int) -> None:
