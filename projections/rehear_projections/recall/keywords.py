@@ -2,7 +2,9 @@
 
 import math
 from array import array
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -134,11 +136,16 @@ class ScannedKeywords(Keywords):
     def __init__(self, terms: Iterable[tuple[int, str]]) -> None:
         """Each row, in order, with its terms `as_indexed` and with spaces between."""
         super().__init__()
-        self._terms = list(terms)
+        self._numbers, lines = [], []
+        for row, line in terms:
+            self._numbers.append(row)
+            lines.append(f" {line} ")
+        self._text, self._ends = "".join(lines), list(accumulate(map(len, lines)))
 
     def _of(self, term: str) -> Sequence[int]:
         if (form := _PRESENT.get(term, term)) not in self._rows:
-            near = [(row, terms) for row, terms in self._terms if form in terms]
-            rows = [row for row, terms in near for _ in range(terms.split().count(form))]
-            self._rows[form] = array("i", rows)
+            rows = self._rows[form] = array("i")
+            at = -1
+            while (at := self._text.find(f" {form} ", at + 1)) >= 0:
+                rows.append(self._numbers[bisect_right(self._ends, at)])
         return self._rows[form]

@@ -36,7 +36,7 @@ _P = ParamSpec("_P")
 _BATCH = 2000
 _FEW_TURNS = 64
 """A read takes this many new turns straight from the log, since a commit to LanceDB costs more."""
-_SHARDS, _LARGE = "shards6", "large7"
+_SHARDS, _LARGE = "shards6", "large8"
 """The folders' names. A release that changes rows or terms raises the number, and so rebuilds."""
 _REBUILDING = "rebuilding a projection from the log"
 _OPEN_LARGE_STORES = 16

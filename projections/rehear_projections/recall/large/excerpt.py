@@ -54,17 +54,15 @@ class Excerpt(TurnIndex):
 
     def _tie(self) -> None:
         """A memory that cannot have ended leaves its rows current, so it is not folded."""
-        records, rows = self._records, self.row_number.tolist()
-        ties = records.ties(rows)
-        tied = {memory_id for _, memory_id in ties}
+        records, turns = self._records, self.turn_number.values.tolist()
+        ties = records.ties(turns)
+        records.by_id.load(tied := {memory_id for _, memory_id in ties})
         self.pinned = {pin: None for pin in records.pinned() if pin in tied}
-        records.by_id.load(ending := records.may_have_ended(tied))
-        ties = [tie for tie in ties if tie[1] in ending]
         places = self.places([row for row, _ in ties]).tolist()
         for place, (_, memory_id) in zip(places, ties, strict=True):
             self.states.tie(memory_id, [place])
             self.states.follow(memory_id)
-        self.states.withhold(self.places(records.withheld(rows)).tolist())
+        self.states.withhold(self.places(records.withheld(turns)).tolist())
 
 
 class _OnDemand(Generic[_T]):

@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from rehear_projections.damage import DamagedError, failure_as_damage
 from rehear_projections.recall.entries import Entry
@@ -42,7 +44,7 @@ CREATE TABLE records (position INTEGER PRIMARY KEY, seq INTEGER, stamp INTEGER, 
 CREATE TABLE turns (
     number INTEGER PRIMARY KEY, before INTEGER, row_count INTEGER, id TEXT, session, role TEXT,
     speaker TEXT, source TEXT, at REAL, holds_from REAL, recorded_at REAL, metadata TEXT,
-    position INTEGER, first_row INTEGER, measures BLOB, terms TEXT, entries BLOB, vectors BLOB);
+    position INTEGER, first_row INTEGER, measures BLOB, terms TEXT, texts BLOB, vectors BLOB);
 CREATE INDEX turns_by_before ON turns (before);
 CREATE INDEX turns_by_id ON turns (id);
 CREATE INDEX turns_by_row ON turns (first_row);
@@ -67,6 +69,9 @@ CREATE TABLE totals (
 INSERT INTO totals VALUES (0, 0, 0, -9e999, 0, x'');
 """
 BY_POSITION = ("records", "turns", "labels", "memories", "mentions", "ties", "withheld")
+_Texts = tuple[Origin, list[Entry]]
+_TEXTS = TypeAdapter(_Texts)
+_PINNED = f"SELECT memory FROM mentions WHERE how & {Mention.PINS.value}"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -93,7 +98,8 @@ class StoredTurn(NamedTuple):
     measures: bytes
     terms: str
     """A line for each entry, `as_indexed`."""
-    entries: bytes
+    texts: bytes
+    """Its origin and its entries, as `packed_texts` gives them."""
     vectors: bytes
     """Of the entries that are embedded, in the form of `vector_type`."""
 
@@ -131,7 +137,7 @@ class Records:
         self._db = db
         self._decided: dict[int, Decided] = {}
         self._turns: dict[int, StoredTurn] = {}
-        self._entries: dict[int, list[Entry]] = {}
+        self._texts: dict[int, _Texts] = {}
         self.totals = Totals(*self.rows("SELECT * FROM totals")[0])
         self.by_id = _Histories(self)
         last = self.rows("SELECT position, seq, stamp FROM records ORDER BY position DESC LIMIT 1")
@@ -140,7 +146,7 @@ class Records:
 
     def forget_parsed(self) -> None:
         """So that going through a whole space does not load it."""
-        self._decided, self._turns, self._entries, self.by_id = {}, {}, {}, _Histories(self)
+        self._decided, self._turns, self._texts, self.by_id = {}, {}, {}, _Histories(self)
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
         with failure_as_damage():
@@ -149,13 +155,9 @@ class Records:
     def values(self, query: str, *parameters: object) -> list[Any]:
         return [value for (value,) in self.rows(query, *parameters)]
 
-    def decided(self, positions: Collection[int]) -> list[Decided]:
-        if missing := [position for position in positions if position not in self._decided]:
-            query = f"SELECT position, decided FROM records WHERE position {_AMONG}"
-            with failure_as_damage():
-                for position, body in self.rows(query, _listed(missing)):
-                    self._decided[position] = Decided.model_validate_json(_unpacked(body))
-        return [self._decided[position] for position in positions]
+    def decided(self, first: int, last: int) -> list[Decided]:
+        query = "SELECT position, decided FROM records WHERE position BETWEEN ? AND ? ORDER BY 1"
+        return self._parsed(self.rows(query, first, last))
 
     def turns(self, numbers: Collection[int]) -> list[StoredTurn]:
         if missing := [number for number in numbers if number not in self._turns]:
@@ -167,14 +169,16 @@ class Records:
 
     def entries(self, turn: StoredTurn) -> list[Entry]:
         """Without their terms and vectors."""
-        if turn.position not in self._entries:
-            with failure_as_damage():
-                stored = json.loads(_unpacked(turn.entries))
-                self._entries[turn.position] = list(map(Entry._make, stored))
-        return self._entries[turn.position]
+        return self._texts_of(turn)[1]
 
     def origin(self, turn: StoredTurn) -> Origin:
-        return self.decided([turn.position])[0].origin
+        return self._texts_of(turn)[0]
+
+    def _texts_of(self, turn: StoredTurn) -> _Texts:
+        if turn.position not in self._texts:
+            with failure_as_damage():
+                self._texts[turn.position] = _TEXTS.validate_json(_unpacked(turn.texts))
+        return self._texts[turn.position]
 
     def turns_from(self, row: int) -> range:
         """Those that begin at this row or later."""
@@ -189,13 +193,20 @@ class Records:
         """The next of each in its session."""
         return self.values(f"SELECT number FROM turns WHERE before {_AMONG}", _listed(numbers))
 
-    def ties(self, rows: Iterable[int]) -> list[tuple[int, str]]:
-        """Each row with the memory that it says, and with any other whose fate it shares."""
-        return self.rows(f"SELECT row, memory FROM ties WHERE row {_AMONG}", _listed(rows))
+    def ties(self, turns: Iterable[int]) -> list[tuple[int, str]]:
+        """Those of the turns' rows to memories that may have ended, or may be pinned."""
+        query = f"""SELECT row, memory FROM turns CROSS JOIN ties
+            ON row >= first_row AND row < first_row + row_count
+            WHERE number {_AMONG} AND (+memory IN ({_PINNED}) OR EXISTS (
+                SELECT 1 FROM mentions INDEXED BY endings
+                WHERE how & {Mention.MAY_END.value} AND mentions.memory = ties.memory))"""
+        return self.rows(query, _listed(turns))
 
-    def withheld(self, rows: Iterable[int]) -> list[int]:
-        query = f"SELECT row, hidden FROM withheld WHERE row {_AMONG} ORDER BY row, position"
-        return [row for row, hidden in dict(self.rows(query, _listed(rows))).items() if hidden]
+    def withheld(self, turns: Iterable[int]) -> list[int]:
+        query = f"""SELECT row, hidden FROM turns CROSS JOIN withheld
+            ON row >= first_row AND row < first_row + row_count
+            WHERE number {_AMONG} ORDER BY row, withheld.position"""
+        return [row for row, hidden in dict(self.rows(query, _listed(turns))).items() if hidden]
 
     def labels(self, kind: str) -> list[str]:
         """Each `source`, or each speaker who is a `user`."""
@@ -215,21 +226,26 @@ class Records:
 
     def pinned(self) -> list[str]:
         """The memories that have ever been pinned."""
-        query = f"SELECT memory FROM mentions WHERE how & {Mention.PINS.value} ORDER BY position"
-        return list(dict.fromkeys(self.values(query)))
-
-    def may_have_ended(self, memory_ids: Iterable[str]) -> set[str]:
-        query = f"""SELECT memory FROM mentions INDEXED BY endings
-            WHERE how & {Mention.MAY_END.value} AND memory {_AMONG}"""
-        return set(self.values(query, _listed(memory_ids)))
+        return list(dict.fromkeys(self.values(f"{_PINNED} ORDER BY position")))
 
     def weights(self, memory_ids: Iterable[str]) -> dict[str, Weight]:
         query = f"SELECT id, kind, importance, critical FROM memories WHERE id {_AMONG}"
         return {row[0]: row[1:] for row in self.rows(query, _listed(memory_ids))}
 
-    def mentions(self, memory_ids: Iterable[str]) -> list[tuple[str, int]]:
-        query = f"SELECT memory, position FROM mentions WHERE memory {_AMONG}"
-        return self.rows(query, _listed(memory_ids))
+    def mentions(self, memory_ids: Iterable[str]) -> tuple[set[str], list[Decided]]:
+        """Those of the memories that exist, and the records that mention any, in order."""
+        query = f"""SELECT memory, position, decided FROM mentions CROSS JOIN records
+            USING (position) WHERE memory {_AMONG}"""
+        rows = self.rows(query, _listed(memory_ids))
+        bodies = {position: body for _, position, body in rows}
+        return {row[0] for row in rows}, self._parsed(sorted(bodies.items()))
+
+    def _parsed(self, records: Sequence[tuple[int, bytes]]) -> list[Decided]:
+        with failure_as_damage():
+            for position, body in records:
+                if position not in self._decided:
+                    self._decided[position] = Decided.model_validate_json(_unpacked(body))
+        return [self._decided[position] for position, _ in records]
 
 
 class _Histories(Mapping[str, History]):
@@ -244,14 +260,14 @@ class _Histories(Mapping[str, History]):
         """Faster than one at a time."""
         if not (missing := set(memory_ids) - self._asked_for):
             return
-        mentions = self._records.mentions(missing)
+        existing, records = self._records.mentions(missing)
         folded = Memories()
         # The records also mention other memories, whose partial histories are thrown away.
         folded.by_id = defaultdict(lambda: History(""))
-        for decided in self._records.decided(sorted({position for _, position in mentions})):
+        for decided in records:
             for decision in decided.decisions:
                 folded.apply(decision, decided.origin)
-        self._loaded |= {memory_id: folded.by_id[memory_id] for memory_id, _ in mentions}
+        self._loaded |= {memory_id: folded.by_id[memory_id] for memory_id in existing}
         self._asked_for |= missing
 
     def __getitem__(self, memory_id: str) -> History:
@@ -266,10 +282,9 @@ class _Histories(Mapping[str, History]):
         return int(self._records.values("SELECT coalesce(max(number), 0) FROM memories")[0])
 
 
-def packed_entries(entries: Sequence[Entry]) -> bytes:
-    """The `entries` column of a turn."""
+def packed_texts(origin: Origin, entries: Sequence[Entry]) -> bytes:
     bare = [entry._replace(terms="", vector=None) for entry in entries]
-    return packed(json.dumps(bare, ensure_ascii=False, separators=(",", ":")))
+    return packed(_TEXTS.dump_json((origin, bare)).decode())
 
 
 def _unpacked(body: bytes) -> str:
@@ -280,4 +295,4 @@ def _unpacked(body: bytes) -> str:
 
 
 def _listed(values: Iterable[object]) -> str:
-    return json.dumps(list(values))
+    return to_json(list(values)).decode()

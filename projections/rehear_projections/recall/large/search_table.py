@@ -37,6 +37,8 @@ _UNINDEXED_ROWS = 1024
 """Every search reads those that no index covers yet."""
 _GROWTH = 1 / 16
 """By which a table grows before its indexes are rebuilt, or in a backlog extended."""
+_SEARCH_EFFORT = 0.35
+"""LanceDB's default of 0.5 reads every partition, so a search would slow as the table grows."""
 _BUILT_FOR = "built_for_rows"
 _INDEXES = {
     # The terms are stemmed already, and unspaced scripts are cut into characters and pairs.
@@ -48,11 +50,13 @@ _INDEXES = {
         remove_stop_words=False,
         ascii_folding=False,
     ),
-    "vector": IvfRq(distance_type="dot"),
+    # Training the partitions for longer found no more neighbours, and took twice the time.
+    "vector": IvfRq(distance_type="dot", max_iterations=8, sample_rate=64),
     "entry": BTree(),
     "kind": Bitmap(),
     "critical": BTree(),
     "session": BTree(),
+    "speaker": Bitmap(),
     "metadata": LabelList(),
 }
 _FOUND = ["entry", "turn"]
@@ -78,6 +82,7 @@ class SearchTable:
     def nearest(self, vector: Vector, where: str, count: int) -> Columns:
         def query(table: Any) -> Any:
             search = table.search(padded(vector), "vector").distance_type("dot")
+            search = search.search_effort(_SEARCH_EFFORT)
             return _filtered(search, where).select([*_FOUND, "_distance"]).limit(count)
 
         return self._columns(query, _FOUND)

@@ -22,7 +22,7 @@ from rehear_projections.recall.large.records import (
     Records,
     StoredTurn,
     Totals,
-    packed_entries,
+    packed_texts,
     terms_of,
     vector_type,
     vectors_of,
@@ -137,7 +137,7 @@ def _add_turns(
             row,
             np.array(measures, MEASURES).tobytes(),
             "\n".join(lines),
-            packed_entries(entries),
+            packed_texts(origin, entries),
             vectors.tobytes(),
         )
         values = *stored.outline, *stored[1:]
@@ -188,8 +188,7 @@ def _still_watched(records: Records) -> list[Decided]:
     """The records from the first withdrawal that new turns may still echo. Tying twice is safe."""
     query = "SELECT position FROM turns WHERE number = ?"
     [first] = records.values(query, records.totals.turns - WATCHED_TURNS - 1) or [START]
-    query = "SELECT position FROM records WHERE position >= ? AND position <= ? ORDER BY position"
-    recent = records.decided(records.values(query, first, records.position))
+    recent = records.decided(first, records.position)
     return list(dropwhile(lambda decided: not withdraws(decided), recent))
 
 

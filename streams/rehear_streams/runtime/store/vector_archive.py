@@ -12,6 +12,7 @@ from lancedb.index import IvfRq
 
 from rehear_streams.domain.vectors import STORED_FLOAT, LabelledVectors, Vector, padded
 
+_INDEX = IvfRq(distance_type="dot", max_iterations=8, sample_rate=64)
 _INDEXED_FROM = 1024
 _GROWTH = 1 / 16
 """By which the rows grow before the index is rebuilt. Until then each addition is a segment of it,
@@ -59,9 +60,9 @@ class VectorArchive:
         else:
             self._table.add(new)
         if end >= _INDEXED_FROM and _step(end) > _step(held):
-            self._table.create_index("vector", config=IvfRq(distance_type="dot"), replace=True)
+            self._table.create_index("vector", config=_INDEX, replace=True)
         self._table.optimize(
-            cleanup_older_than=timedelta(minutes=1),
+            cleanup_older_than=timedelta(milliseconds=1),
             compaction_options={"target_rows_per_fragment": _ROWS_PER_FRAGMENT},
         )
 
@@ -73,7 +74,14 @@ class VectorArchive:
         wanted = [f"owner IN (0, {owner})"] * bool(owner) + [f"number < {before}"] * (held > before)
         if wanted:
             search = search.where(" AND ".join(wanted), prefilter=True)
-        found = search.limit(count + _SPARE_ROWS).to_arrow().sort_by("number")
+        search = search.limit(count + _SPARE_ROWS)
+        try:
+            found = search.to_arrow().sort_by("number")
+        except (OSError, RuntimeError, ValueError):
+            # Another process's addition may have cleaned away the version that was being read.
+            if len(self) == held:
+                raise
+            return self.near(vector, owner, count, before)
         stored = np.asarray(found["vector"].combine_chunks().flatten(), np.float32)
         vectors = stored.reshape(-1, len(padded(vector)))[:, : len(vector)]
         return LabelledVectors(vectors, np.stack([found["claims"], found["owner"]], axis=1))
