@@ -4,6 +4,7 @@ import pytest
 
 from asking import brief_of, index_of
 from conversations import FIRST_DAY, Conversation, default_models
+from rehear_projections.recall import fates
 from rehear_projections.recall.query import read_query
 from rehear_projections.recall.visibility import State
 from rehear_streams.domain.candidates import Claim
@@ -104,6 +105,34 @@ def test_a_reply_that_recites_an_ended_fact_afterwards_is_not_shown_as_true():
 )
 def test_a_question_about_the_past_may_follow_a_statement(text, is_request):
     assert read_query(text, [], FIRST_DAY, lambda _: None).is_request == is_request
+
+
+@pytest.mark.parametrize("who", ["I'm", "im", "ive been", "weve been"])
+def test_a_question_is_about_its_asker_with_or_without_the_apostrophe(who):
+    query = read_query(f"who feeds the hens when {who} away", [], FIRST_DAY, lambda _: None)
+    assert not query.may_be_general
+
+
+def test_the_rest_of_a_sentence_that_is_shown_alone_does_not_open_with_a_comma():
+    chat = told("My uncle Ivo, a keen angler from Split, wants a toast.", phrases=["My uncle Ivo"])
+
+    brief = brief_of(chat, "Who is a keen angler from Split?", budget=22)
+
+    assert [hit.item().text for hit in brief.hits] == ["a keen angler from Split, wants a toast."]
+    assert brief.text.endswith("user: a keen angler from Split, wants a toast.")
+
+
+def test_only_the_latest_rows_with_its_words_share_the_fate_of_an_ended_fact(monkeypatch):
+    monkeypatch.setattr(fates, "MOST_RESTATEMENTS", 3)
+    old, new = "Our parcels go by Hermes.", "Our parcels go by Yodel."
+    chat = told(old, "The gate sticks.", phrases=[old, new])
+    for _ in range(5):
+        chat.say("As I recall, your parcels go by Hermes", role="assistant")
+    chat.say(new)
+
+    states = index_of(chat).states.seen_from(LATEST).tolist()
+
+    assert states[2:-1] == [State.CURRENT] * 2 + [State.OUTDATED] * 3
 
 
 def test_a_question_that_names_someone_known_is_not_cut_short_as_general_knowledge():

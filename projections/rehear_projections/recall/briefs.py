@@ -159,9 +159,11 @@ def _render(hits: list[Hit], line_of: Callable[[Hit], Hashable]) -> tuple[str, l
     for group in _grouped(hits, _turn_of):
         first = group[0]
         words, dates = _joined(group) if len(group) > 1 else (first.quote.text, first.quote.dates)
+        if len(group) == 1 and not first.quote.memory_id:
+            words = words.removeprefix(", ")  # It is shown without the start of its sentence.
         if (part := (first.section, first.quote.label, words + _note(dates))) not in parts:
             parts[part] = first._replace(text=part[-1])
-            if first.quote.memory_id or len(group) == 1:
+            if first.quote.memory_id:
                 items.update((id(hit), hit) for hit in group)
             else:
                 items[id(first)] = first._replace(text=words)

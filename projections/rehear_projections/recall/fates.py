@@ -12,6 +12,8 @@ from rehear_streams.domain.memories import History
 from rehear_streams.stages.echoes import RESTATING_SHARE, EchoTracer, Text, stands_alone
 from rehear_streams.text.words import terms
 
+MOST_RESTATEMENTS = 200
+"""When a fact ends, so many of the latest rows with its words are checked for stating it."""
 WATCHED_TURNS = 24
 """For this long after a memory has ended, an assistant may still have it in its prompt."""
 
@@ -154,8 +156,9 @@ def _outdate(table: Table, change: Change, end: int) -> None:
     tracer = EchoTracer.of_memory(table.memory(change.memory_id))
     source = table.rows_saying(change.memory_id)
     replies = _replies(table, source)
-    said = table.sharing(tracer.terms, RESTATING_SHARE * len(tracer.terms), replies)
-    echoes = _echoes(table, tracer, _before(end, said), source, replies)
+    said = _before(end, table.sharing(tracer.terms, RESTATING_SHARE * len(tracer.terms), replies))
+    checked = {*sorted(said)[-MOST_RESTATEMENTS:], *source, *replies}.intersection(said)
+    echoes = _echoes(table, tracer, {row: said[row] for row in checked}, source, replies)
     table.states.tie(change.memory_id, [row for row in echoes if not table.entry(row).memory_id])
 
 

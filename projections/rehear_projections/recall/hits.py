@@ -76,15 +76,15 @@ def hits(view: View, ranked: Ranked, query: Query, *, is_search: bool) -> Iterat
     rows, scores, is_request = ranked.rows.tolist(), ranked.scores.tolist(), query.is_request
     for rank, (row, score) in enumerate(zip(rows, scores, strict=True)):
         leads = bool(ranked.literal[rank])
-        builder.with_outdated = query.looks_back or (
+        past = query.looks_back or (
             not is_request and rank < _OUTDATED_HITS and _answers_better(view, row, rows)
         )
         if not is_request or (rank < _WHOLE_SENTENCE_HITS and not _is_in_question(view, row)):
-            found = builder.sentence(row, leads=leads, joined=not is_search)
+            found = builder.sentence(row, leads=leads, joined=not is_search, past=past)
         elif index.entries[row].memory_id:
-            found = builder.memory(row, leads=leads)
+            found = builder.memory(row, leads=leads, past=past)
         else:
-            found = builder.passage(row, Section.PASSAGES)
+            found = builder.passage(row, Section.PASSAGES, past=past)
         for hit in found:
             yield Hit(hit.quote, hit.section, score, rank, doubted_by=hit.doubted_by)
 
@@ -95,7 +95,7 @@ def _answers_better(view: View, row: int, ranked: list[int]) -> bool:
     "I passed the interviews" ends "I applied to three agencies", but does not say how many.
     """
     entries = view.index.entries
-    if view.states[row] != State.OUTDATED or not (memory_id := entries[row].memory_id):
+    if view.states.item(row) != State.OUTDATED or not (memory_id := entries[row].memory_id):
         return False
     best = {entries[other].memory_id for other in ranked[:_BEST_ANSWERS]}
     newer = _newer_than(view, view.index.memory(memory_id))
@@ -103,17 +103,13 @@ def _answers_better(view: View, row: int, ranked: list[int]) -> bool:
 
 
 class HitBuilder:
-    """Turns rows into hits, with each memory once."""
+    """Turns rows into hits, with each memory once. Only with `past` is an outdated row quoted."""
 
     def __init__(self, view: View) -> None:
         self._view, self._seen = view, set[str]()
         self._in_sentences: set[int] = set()
-        self.with_outdated = False
 
-    def _is_quotable(self, state: int) -> bool:
-        return state == State.CURRENT or (self.with_outdated and state == State.OUTDATED)
-
-    def memory(self, row: int, *, leads: bool = True) -> list[Hit]:
+    def memory(self, row: int, *, leads: bool = True, past: bool = False) -> list[Hit]:
         """With the newer memories that have, or may have, replaced it.
 
         Those that probably have come first, unless it is current and `leads`.
@@ -124,17 +120,19 @@ class HitBuilder:
             return []
         self._seen.add(memory.id)
         newer, outdated = _newer_than(view, memory), state != State.CURRENT
-        own = [self._hit(memory, newer, outdated=outdated)] if self._is_quotable(state) else []
+        own = (
+            [self._hit(memory, newer, outdated=outdated)] if _is_quotable(state, past=past) else []
+        )
         first = [each for each in newer if each.is_likely and (outdated or not leads)]
         return [*self._with_their_newer(first), *own, *self._with_their_newer(newer)]
 
-    def passage(self, row: int, section: Section) -> list[Hit]:
-        if not self._is_quotable(state := int(self._view.states[row])):
+    def passage(self, row: int, section: Section, *, past: bool = False) -> list[Hit]:
+        if not _is_quotable(state := int(self._view.states[row]), past=past):
             return []
         quote = passage_quote(self._view, row, outdated=state != State.CURRENT)
         return [Hit(quote, Section.UNVERIFIED if quote.trust == "tool" else section)]
 
-    def sentence(self, row: int, *, leads: bool, joined: bool) -> list[Hit]:
+    def sentence(self, row: int, *, leads: bool, joined: bool, past: bool) -> list[Hit]:
         """The row, and the rest of its sentence. A restated memory comes in these words too.
 
         If `joined`, the parts will be printed in a row, and need the words between them.
@@ -144,18 +142,19 @@ class HitBuilder:
             return []
         rows = _sentence_of(view, row)
         if len(rows) == 1 and not index.entries[row].memory_id:
-            return self.passage(row, Section.PASSAGES)
-        alike = [r for r in rows if view.shown[r] and view.states[r] == view.states[row]]
-        if self._is_quotable(int(view.states[row])):
+            return self.passage(row, Section.PASSAGES, past=past)
+        state = view.states.item(row)
+        alike = [r for r in rows if view.shown.item(r) and view.states.item(r) == state]
+        if _is_quotable(state, past=past):
             self._in_sentences.update(alike)
         has_memory = any(index.entries[other].memory_id for other in alike)
         section, found = Section.MEMORIES if has_memory else Section.PASSAGES, []
         for other in dict.fromkeys([row, *alike]):
             entry, own = index.entries[other], []
             if entry.memory_id:
-                own = self.memory(other, leads=leads or other != row)
+                own = self.memory(other, leads=leads or other != row, past=past)
             if not entry.memory_id or _is_reworded(view, entry.memory_id, entry.text):
-                own += self.passage(other, section)
+                own += self.passage(other, section, past=past)
             if joined and (entry.before or entry.after) and len(alike) == len(rows):
                 own = [_with_joints(hit, entry, index.origin(other)) for hit in own]
             found += own
@@ -173,6 +172,10 @@ class HitBuilder:
         doubts = frozenset(() if outdated else (each.memory.id for each in newer))
         quote = memory_quote(self._view, memory, outdated=outdated)
         return Hit(quote, Section.MEMORIES, doubted_by=doubts)
+
+
+def _is_quotable(state: int, *, past: bool) -> bool:
+    return state == State.CURRENT or (past and state == State.OUTDATED)
 
 
 def _with_joints(hit: Hit, entry: Entry, origin: Origin) -> Hit:

@@ -67,7 +67,7 @@ _CUES = {
         r"|\b(?:remind me (?:wh|how|of)|you remember)"
     ),
     Cue.EVENT: r"\b(?:did|was|were|had|(?:what|which|how|where|who) (?:\w+ ){0,4}ha(?:s|ve))\b",
-    Cue.PERSONAL: r"\b(?:i|my|mine|we|our)\b",
+    Cue.PERSONAL: r"\b(?:i|im|ive|my|mine|we|weve|our)\b",
     Cue.PAST: (
         r"\b(?:previous(?:ly)?|former(?:ly)?|original(?:ly)?|earlier|initially|at first|history"
         r"|(?:i|we|you|they|he|she) used? to|(?<!how )old"

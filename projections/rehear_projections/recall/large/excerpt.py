@@ -1,6 +1,6 @@
 """Some turns of a large space, in the same shape as the whole of a small one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -9,7 +9,13 @@ from rehear_projections.damage import failure_as_damage
 from rehear_projections.recall.column import Rows
 from rehear_projections.recall.index import TurnIndex
 from rehear_projections.recall.keywords import ScannedKeywords
-from rehear_projections.recall.large.records import Records, measures_of, terms_of, vectors_of
+from rehear_projections.recall.large.records import (
+    Records,
+    StoredTurn,
+    measures_of,
+    terms_of,
+    vectors_of,
+)
 
 _T = TypeVar("_T")
 
@@ -40,7 +46,7 @@ class Excerpt(TurnIndex):
             len(turn_of), lambda row: records.entries(turns[turn_of[row]])[in_turn[row]]
         )
         self.origins = _OnDemand(len(turns), lambda turn: records.origin(turns[turn]))
-        self._tie()
+        self._tie(turns)
 
     def places(self, rows: Rows | list[int]) -> Rows:
         """Where these rows of the space are in the excerpt, which must hold them."""
@@ -52,9 +58,9 @@ class Excerpt(TurnIndex):
             return self
         return Excerpt(self.space, self._records, self._records.turns_named(turn_ids))
 
-    def _tie(self) -> None:
+    def _tie(self, turns: Sequence[StoredTurn]) -> None:
         """A memory that cannot have ended leaves its rows current, so it is not folded."""
-        records, turns = self._records, self.turn_number.values.tolist()
+        records = self._records
         ties = records.ties(turns)
         records.by_id.load(tied := {memory_id for _, memory_id in ties})
         self.pinned = {pin: None for pin in records.pinned() if pin in tied}

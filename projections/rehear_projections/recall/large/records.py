@@ -72,6 +72,7 @@ BY_POSITION = ("records", "turns", "labels", "memories", "mentions", "ties", "wi
 _Texts = tuple[Origin, list[Entry]]
 _TEXTS = TypeAdapter(_Texts)
 _PINNED = f"SELECT memory FROM mentions WHERE how & {Mention.PINS.value}"
+_IN_RANGE = "row >= CAST(key AS INTEGER) AND row < value"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -193,20 +194,18 @@ class Records:
         """The next of each in its session."""
         return self.values(f"SELECT number FROM turns WHERE before {_AMONG}", _listed(numbers))
 
-    def ties(self, turns: Iterable[int]) -> list[tuple[int, str]]:
+    def ties(self, turns: Iterable[StoredTurn]) -> list[tuple[int, str]]:
         """Those of the turns' rows to memories that may have ended, or may be pinned."""
-        query = f"""SELECT row, memory FROM turns CROSS JOIN ties
-            ON row >= first_row AND row < first_row + row_count
-            WHERE number {_AMONG} AND (+memory IN ({_PINNED}) OR EXISTS (
+        query = f"""SELECT row, memory FROM json_each(?) CROSS JOIN ties ON {_IN_RANGE}
+            WHERE +memory IN ({_PINNED}) OR EXISTS (
                 SELECT 1 FROM mentions INDEXED BY endings
-                WHERE how & {Mention.MAY_END.value} AND mentions.memory = ties.memory))"""
-        return self.rows(query, _listed(turns))
+                WHERE how & {Mention.MAY_END.value} AND mentions.memory = ties.memory)"""
+        return self.rows(query, _row_ranges(turns))
 
-    def withheld(self, turns: Iterable[int]) -> list[int]:
-        query = f"""SELECT row, hidden FROM turns CROSS JOIN withheld
-            ON row >= first_row AND row < first_row + row_count
-            WHERE number {_AMONG} ORDER BY row, withheld.position"""
-        return [row for row, hidden in dict(self.rows(query, _listed(turns))).items() if hidden]
+    def withheld(self, turns: Iterable[StoredTurn]) -> list[int]:
+        query = f"""SELECT row, hidden FROM json_each(?) CROSS JOIN withheld ON {_IN_RANGE}
+            ORDER BY row, position"""
+        return [row for row, hidden in dict(self.rows(query, _row_ranges(turns))).items() if hidden]
 
     def labels(self, kind: str) -> list[str]:
         """Each `source`, or each speaker who is a `user`."""
@@ -296,3 +295,8 @@ def _unpacked(body: bytes) -> str:
 
 def _listed(values: Iterable[object]) -> str:
     return to_json(list(values)).decode()
+
+
+def _row_ranges(turns: Iterable[StoredTurn]) -> str:
+    """For `_IN_RANGE`. A join with `turns` would read their wide rows again."""
+    return json.dumps({turn.first_row: turn.first_row + turn.outline.row_count for turn in turns})

@@ -243,7 +243,6 @@ class _OnDisk(Table):
         for row, turn, held in zip(*(column.tolist() for column in found.values()), strict=True):
             if len(common := among(held.split())) >= least:
                 shared[row], self._turn_of[row] = common, turn
-        self._records.turns({self._turn_of[row] for row in shared})
         return shared | {row: own for row in also if (own := among(self._terms(row)))}
 
     def _terms(self, row: int) -> list[str]:
