@@ -112,8 +112,7 @@ def fill(folder: Path, heard: Sequence[Heard], sizes: Mapping[str, int]) -> None
     Rehear(folder).close()
     with closing(Database(Folder(folder).log, SCHEMA, "embedded log")) as log:
         for space, turns in sizes.items():
-            with log.transaction() as db:
-                _copy(db, heard, space, turns)
+            _copy(log, heard, space, turns)
     with ProcessPoolExecutor(2, get_context("spawn")) as processes:
         list(processes.map(_project, [folder] * 2, ["recall", "audit"]))
 
@@ -123,10 +122,19 @@ def _unlinked(record: Link) -> str:
     return record.model_dump_json(exclude={"position", "previous"})[1:]
 
 
-def _copy(db: Connection, heard: Sequence[Heard], space: str, turns: int) -> None:
-    [end] = db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()
+def _copy(log: Database, heard: Sequence[Heard], space: str, turns: int) -> None:
+    """A transaction for each copy, since SQLite slows as its write-ahead log grows."""
+    [(end,)] = log.rows("SELECT coalesce(max(seq), 0) FROM events")
+    for first in range(0, turns, len(heard)):
+        with log.transaction() as db:
+            _copy_once(db, heard, space, range(first, min(first + len(heard), turns)), end)
+
+
+def _copy_once(
+    db: Connection, heard: Sequence[Heard], space: str, numbers: range, end: int
+) -> None:
     ids: dict[str, str] = {}
-    for number in range(turns):
+    for number in numbers:
         copy, place = divmod(number, len(heard))
         source = heard[place]
         event, candidates, decisions = (
@@ -135,8 +143,6 @@ def _copy(db: Connection, heard: Sequence[Heard], space: str, turns: int) -> Non
         position, turn = end + 1 + number, EVENT.validate_json(event)
         add_event(db, turn, position, seq=position)
         # The ids are those that a replay would give, or it would find every memory changed.
-        if not place:
-            ids.clear()
         for original, claim in source.kept:
             ids.setdefault(original, memory_id(space, turn.origin.id, claim))
         derived = candidates, _MEMORY_ID.sub(lambda original: ids[original[0]], decisions)

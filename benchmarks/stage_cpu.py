@@ -3,7 +3,8 @@
     PYTHONPATH=tests python benchmarks/stage_cpu.py [SUITE] [--turns 5000] [--rates 1000 50000]
 
 Each stage has a process of its own, with the real models. What a process uses while it is idle is
-measured first and subtracted, since that cost does not grow with the rate. Without a suite the
+measured first and subtracted, since that cost does not grow with the rate. The broker is left out:
+at the rate that one machine can extract, its work is lost in its idle use. Without a suite the
 turns are short synthetic ones, which cost the models less than real ones do. Linux only.
 """
 
@@ -38,12 +39,12 @@ def used_by(processes, step, idle=None):
     }
 
 
-def measure(deployment, broker, turns):
+def measure(deployment, turns):
     """Each process's idle share of a core, and its CPU seconds for one of each kind of work."""
     workers = {stage: deployment.worker("--stage", stage) for stage in _STAGES}
     service = deployment.service().ready()
     processes = {stage: worker.joined().pid for stage, worker in workers.items()}
-    processes |= {"service": service.pid, "broker": broker.pid}
+    processes["service"] = service.pid
 
     def ingest(some):
         for first in range(0, len(some), _BATCH):
@@ -104,7 +105,7 @@ def main():
         Kafka(Path(folder, "kafka")) as broker,
         Deployment(broker.address, Path(folder, "log"), REAL, partitions=12) as deployment,
     ):
-        costs = measure(deployment, broker, turns)
+        costs = measure(deployment, turns)
     print_table(
         "CPU seconds, measured",
         {kind: {name: f"{s:.6f}" for name, s in each.items()} for kind, each in costs.items()},
@@ -119,7 +120,7 @@ def main():
             for rate in options.rates
         },
     )
-    print(f"\nExtract includes match. The broker keeps one replica. At the end: {machine()}")
+    print(f"\nExtract includes match. At the end: {machine()}")
 
 
 if __name__ == "__main__":
