@@ -21,11 +21,11 @@ from training.corpus import History
 
 _HIDDEN = 256
 _WIDTH = 128
-_EPOCHS = 15
-_LEARNING_RATE = 1.5e-3
-_DROPOUT = 0.3
-_HISTORIES_PER_STEP = 4
-_NEEDLESS = 10
+_EPOCHS = 40
+_LEARNING_RATE = 3e-3
+_DROPOUT = 0.2
+_HISTORIES_PER_STEP = 8
+_NEEDLESS = 30
 
 
 class Case(NamedTuple):
@@ -97,7 +97,7 @@ class NeedsNetwork(nn.Module):
 def fit(training: Sequence[Case]) -> NeedsNetwork:
     torch.manual_seed(0)
     network = NeedsNetwork(training[0].facts.shape[1])
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.3, fused=True)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=1.5, fused=True)
     steps = [
         batch.tolist()
         for _ in range(_EPOCHS)

@@ -59,6 +59,12 @@ class Vectors:
         vector: Vector = self._bytes.values[slot] * self._scale.values[slot]
         return vector
 
+    def of_all(self, rows: Rows) -> Vector:
+        """Each of the rows must have one."""
+        slots = self._slot.values[rows]
+        vectors: Vector = self._bytes.values[slots] * self._scale.values[slots, None]
+        return vectors
+
     def nearest(self, query: Vector, among: Mask, count: int) -> tuple[Rows, Scores]:
         """Up to `count` of the rows, in no order, and their cosines."""
         slots = np.flatnonzero(among[self._rows.values])

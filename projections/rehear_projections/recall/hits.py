@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from rehear_projections.recall.answer_types import QUESTION
 from rehear_projections.recall.entries import Entry
-from rehear_projections.recall.query import Query
+from rehear_projections.recall.later_talk import LaterTalk
 from rehear_projections.recall.quotes import Quote
 from rehear_projections.recall.quotes import as_text as as_text
 from rehear_projections.recall.ranking import Ranked
+from rehear_projections.recall.shortlist import Shortlist
 from rehear_projections.recall.view import View
 from rehear_projections.recall.visibility import State
 from rehear_projections.results import Item
@@ -70,9 +71,10 @@ class _Newer(NamedTuple):
     is_likely: bool
 
 
-def hits(view: View, ranked: Ranked, query: Query, *, is_search: bool) -> Iterator[Hit]:
+def hits(pool: Shortlist, ranked: Ranked, *, is_search: bool) -> Iterator[Hit]:
     """A question gets whole sentences, as they were said. So do a request's first few hits."""
-    index, builder = view.index, HitBuilder(view)
+    view, query = pool.view, pool.query
+    builder, later_talk = HitBuilder(view), LaterTalk(pool)
     rows, scores, is_request = ranked.rows.tolist(), ranked.scores.tolist(), query.is_request
     for rank, (row, score) in enumerate(zip(rows, scores, strict=True)):
         leads = bool(ranked.literal[rank])
@@ -81,10 +83,10 @@ def hits(view: View, ranked: Ranked, query: Query, *, is_search: bool) -> Iterat
         )
         if not is_request or (rank < _WHOLE_SENTENCE_HITS and not _is_in_question(view, row)):
             found = builder.sentence(row, leads=leads, joined=not is_search, past=past)
-        elif index.entries[row].memory_id:
-            found = builder.memory(row, leads=leads, past=past)
         else:
-            found = builder.passage(row, Section.PASSAGES, past=past)
+            found = builder.row(row, leads=leads, past=past)
+        if found and is_request and not is_search and (later := later_talk.on(row)) is not None:
+            found += builder.row(later)
         for hit in found:
             yield Hit(hit.quote, hit.section, score, rank, doubted_by=hit.doubted_by)
 
@@ -108,6 +110,11 @@ class HitBuilder:
     def __init__(self, view: View) -> None:
         self._view, self._seen = view, set[str]()
         self._in_sentences: set[int] = set()
+
+    def row(self, row: int, *, leads: bool = True, past: bool = False) -> list[Hit]:
+        if self._view.index.entries[row].memory_id:
+            return self.memory(row, leads=leads, past=past)
+        return self.passage(row, Section.PASSAGES, past=past)
 
     def memory(self, row: int, *, leads: bool = True, past: bool = False) -> list[Hit]:
         """With the newer memories that have, or may have, replaced it.

@@ -141,8 +141,7 @@ class TurnIndex(Table):
         )
         if len(rows := rows[self.vectors.embedded(rows)]):
             self._need_rows.extend(rows)
-            vectors = np.array([self.vectors.of(row) for row in rows.tolist()])
-            self._need_features.extend(needs.memory_features(vectors))
+            self._need_features.extend(needs.memory_features(self.vectors.of_all(rows)))
         return self._need_rows.values, self._need_features.values
 
     def rows_in(self, turns: Rows) -> Rows:

@@ -11,7 +11,7 @@ from rehear_projections.recall.column import Scores
 from rehear_streams.domain.vectors import Vector
 from rehear_streams.models.loading import WEIGHTS
 
-COSINE_WEIGHT = 12.0
+COSINE_WEIGHT = 9.0
 PRIOR = -5.0
 """Fixed terms of the logit. The network learns what the cosine alone gets wrong."""
 

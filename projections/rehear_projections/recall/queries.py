@@ -59,8 +59,8 @@ def relevant(view: View, query: Query | None, budget: int) -> Iterator[Hit]:
         return iter(())
     if query is None:
         return for_asker(view, opening(view))
-    ranked = _rank(pool_for(view, query, budget))
-    return for_asker(view, hits(view, ranked, query, is_search=False))
+    pool = pool_for(view, query, budget)
+    return for_asker(view, hits(pool, _rank(pool), is_search=False))
 
 
 def core_hits(view: View) -> Iterator[Hit]:
@@ -70,8 +70,9 @@ def core_hits(view: View) -> Iterator[Hit]:
 def search(view: View, query: Query, limit: int, *, explain: bool) -> list[Hit]:
     if not view.index.entries:
         return []
-    ranked = _rank(Shortlist(view, query, _seeds_for_limit(limit)), is_search=True)
-    best = list(islice(for_asker(view, hits(view, ranked, query, is_search=True)), limit))
+    pool = Shortlist(view, query, _seeds_for_limit(limit))
+    ranked = _rank(pool, is_search=True)
+    best = list(islice(for_asker(view, hits(pool, ranked, is_search=True)), limit))
     return (
         [hit._replace(explanation=ranked.explained(hit.rank)) for hit in best] if explain else best
     )

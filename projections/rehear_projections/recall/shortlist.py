@@ -171,6 +171,11 @@ class Shortlist(Matching):
         return voice
 
     @cached_property
+    def is_users(self) -> Mask:
+        by_voice = np.array([role == "user" for role, _ in self.index.voices], np.bool_)
+        return by_voice.take(self.voice)
+
+    @cached_property
     def concerns_named(self) -> Mask:
         """Said by someone whom the query names, or said of them."""
         named: Mask = self._named_voices[self.voice]

@@ -86,7 +86,7 @@ def _session(pool: Shortlist) -> Signals:
 
 def _fit_to_question(pool: Shortlist) -> Signals:
     cues = pool.query.cues
-    is_user = np.array([role == "user" for role, _ in pool.index.voices])[pool.voice]
+    is_user = pool.is_users
     tells_time = pool.by_turn(pool.has(answer_types.TIME).astype(np.float32))[pool.turn]
     near_period = pool.near_period(pool.turns)[pool.turn]
     return {

@@ -18,7 +18,7 @@ class RecallRules(Frozen):
     """The most of a brief's budget that its core may take."""
     critical_at: float = Field(default=0.5, gt=0)
     """The probability of being harmful to miss from which a memory is in the core."""
-    needed_at: float = Field(default=0.07, gt=0)
+    needed_at: float = Field(default=0.1, gt=0)
     """The probability that a request needs a memory from which its brief shows it."""
 
 
