@@ -19,11 +19,11 @@ def index_of(chat):
     return index
 
 
-def brief_of(chat, text, budget=1000, now=FIRST_DAY + timedelta(days=400), index=None):
+def brief_of(chat, text, budget=1000, now=FIRST_DAY + timedelta(days=400), index=None, asker=None):
     index = index or index_of(chat)
     embedder = chat.models.embedder
     query = read_query(
         text, index.speakers, now, embedder.embed, needs_for(embedder.id.fingerprint)
     )
-    view = View(index, Viewpoint(now=now), chat.policy, None)
+    view = View(index, Viewpoint(now=now), chat.policy, asker)
     return compose(queries.relevant(view, query, budget), budget, four_bytes_each)

@@ -1,5 +1,6 @@
 """Mirrors agree with each other, whatever reaches the topics and in whichever order."""
 
+import json
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
@@ -11,7 +12,7 @@ from kafka_cheap import cheap_models
 from kafka_cluster import Deployment
 from kafka_processes import until
 from rehear import Rehear
-from rehear.runtime.kafka.mirrors import mirror_folder
+from rehear.runtime.kafka.mirrors import instance_name, mirror_folder
 from rehear_streams.domain.chains import START
 from rehear_streams.domain.errors import StoreError
 from rehear_streams.domain.events import HistoryRevised, Origin, Turn
@@ -19,13 +20,15 @@ from rehear_streams.domain.log_entries import Checkpoint
 from rehear_streams.policy import Policy
 from rehear_streams.runtime.embedded.log import SqliteLog
 from rehear_streams.runtime.kafka import log as log_module
+from rehear_streams.runtime.kafka.dead_letters import letter
 from rehear_streams.runtime.kafka.derived_stage import DerivedStage
+from rehear_streams.runtime.kafka.erasure_scope import scope_of
 from rehear_streams.runtime.kafka.log import KafkaLog, OvertakenError
 from rehear_streams.runtime.kafka.maintenance import Maintenance
 from rehear_streams.runtime.kafka.mirror import Mirror
 from rehear_streams.runtime.kafka.partition_reader import RecordRange, read
-from rehear_streams.runtime.kafka.records import Record, partition_of
-from rehear_streams.runtime.kafka.topics import BY_SPACE, NOTES
+from rehear_streams.runtime.kafka.records import Partition, Record, partition_of
+from rehear_streams.runtime.kafka.topics import BY_SPACE, DEAD_LETTERS, NOTES
 from rehear_streams.runtime.locks import FairLock
 from rehear_streams.runtime.pipeline import Pipeline
 from rehear_streams.runtime.store.compression import packed
@@ -214,6 +217,39 @@ def test_a_mirror_and_an_embedded_log_cannot_be_mistaken_for_each_other(tmp_path
     SqliteLog(tmp_path / "log.sqlite").close()
     with pytest.raises(StoreError, match="is no mirror"):
         Mirror(tmp_path / "log.sqlite", "id")
+
+
+def test_a_mirror_of_format_1_is_emptied_and_keeps_its_name(tmp_path):
+    with mirror_folder(tmp_path, "id", "service") as old:
+        name = instance_name(old.path)
+        Mirror(old.log, "id").close()
+    with mirror_folder(tmp_path, "id", "service") as current:
+        assert current.log.exists()
+    (old.path / "rehear.json").write_text('{"format": 1}')
+
+    with mirror_folder(tmp_path, "id", "service") as upgraded:
+        assert not upgraded.log.exists()
+        assert (upgraded.path / "instance").read_text() == name
+        assert (upgraded.path / "rehear.json").read_text() == '{"format":2}'
+
+
+@pytest.mark.parametrize("text", ["I see Dr Müller.\nBye", "It is in C:\\new", 'A "b"'])
+def test_an_erasure_covers_a_malformed_dead_letter_that_holds_its_text(open_log, text):
+    log, now = open_log(), datetime(2026, 3, 2, tzinfo=UTC)
+    log.append(events(1, text=text))
+    cut_short = [json.dumps({"space": "s", "text": said}).encode()[:-1] for said in (text, "Hi.")]
+    letters = [
+        letter(
+            Partition("turns", 0), Record(b"s", value), Arrival(f"d{n}", now), "", Policy().redact
+        )
+        for n, value in enumerate(cut_short)
+    ]
+    log.broker.publish({DEAD_LETTERS: [each.record() for each in letters]})
+    erasure = HistoryRevised(
+        space="s", origin=Origin(id="e", at=now, recorded_at=now), erased=["t0"]
+    )
+
+    assert scope_of(erasure, log.store, log.broker, [], 0).letters == [(0, "d0")]
 
 
 def test_processes_that_share_a_data_folder_each_get_a_mirror(tmp_path, capsys):

@@ -36,3 +36,14 @@ def test_only_a_users_own_words_on_the_subject_in_a_later_session_follow(text, f
     shown = brief_with(text, **fields)
     assert OLD in shown
     assert "Is it safe" not in shown
+
+
+@pytest.mark.parametrize(("asker", "is_shown"), [("Bob", True), ("Ann", False)])
+def test_later_talk_does_not_bring_in_another_speakers_order(asker, is_shown):
+    chat = Conversation()
+    chat.say("Always use tabs for indentation in Python code.", session="first", speaker="Bob")
+    chat.say("Use tabs here too, please.", session="second", speaker="Bob")
+
+    text = brief_of(chat, "Write a Python function with proper indentation.", asker=asker).text
+
+    assert ("Use tabs here too" in text) == is_shown

@@ -3,6 +3,7 @@
 import random
 import shutil
 import sqlite3
+import time
 import zlib
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -328,3 +329,22 @@ def test_the_archives_index_is_one_segment_again_once_it_has_grown(tmp_path):
         segments.append(stats.num_indices)
 
     assert segments == [1, 2, 1]
+
+
+def test_a_search_of_the_archive_outlasts_a_writers_clean_up(tmp_path, monkeypatch):
+    rows = LabelledVectors(np.eye(8, dtype=np.float32), np.zeros((8, 2), np.int32))
+    writer = VectorArchive(tmp_path / "a.lance")
+    writer.add(0, rows)
+    reader, delayed = VectorArchive(tmp_path / "a.lance"), []
+    optimize, search = writer._table.optimize, reader._table.search
+    monkeypatch.setattr(writer._table, "optimize", lambda **options: delayed.append(options))
+    writer.add(8, rows)
+
+    def search_after_the_clean_up(*arguments):
+        if delayed:
+            time.sleep(0.01)
+            optimize(**delayed.pop())
+        return search(*arguments)
+
+    monkeypatch.setattr(reader._table, "search", search_after_the_clean_up)
+    assert len(reader.near(rows.vectors[0], 0, 8, 8).vectors) == 8

@@ -85,7 +85,8 @@ def hits(pool: Shortlist, ranked: Ranked, *, is_search: bool) -> Iterator[Hit]:
             found = builder.sentence(row, leads=leads, joined=not is_search, past=past)
         else:
             found = builder.row(row, leads=leads, past=past)
-        if found and is_request and not is_search and (later := later_talk.on(row)) is not None:
+        follows = is_request and any(not _binds_another(view, hit.quote) for hit in found)
+        if follows and not is_search and (later := later_talk.on(row)) is not None:
             found += builder.row(later)
         for hit in found:
             yield Hit(hit.quote, hit.section, score, rank, doubted_by=hit.doubted_by)
@@ -282,14 +283,14 @@ def for_asker(view: View, found: Iterable[Hit]) -> Iterator[Hit]:
     """Without repeated lines, and without another speaker's orders."""
     seen: set[Hashable] = set()
     for hit in found:
-        if hit.quote.gist not in seen and not (view.asker and _binds_another(view, hit.quote)):
+        if hit.quote.gist not in seen and not _binds_another(view, hit.quote):
             seen.add(hit.quote.gist)
             yield hit
 
 
 def _binds_another(view: View, quote: Quote) -> bool:
     """Whether it is a standing instruction that only another speaker gave."""
-    if quote.trust != "user" or not quote.memory_id or quote.origin.speaker is None:
+    if not (view.asker and quote.trust == "user" and quote.memory_id and quote.origin.speaker):
         return False
     memory = view.index.memories.by_id[quote.memory_id]
     if memory.claim.kind != "instruction" or memory.approved(view.viewpoint):

@@ -1,5 +1,6 @@
 """The data folder: its layout and its format version."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -15,7 +16,8 @@ class _Marker(BaseModel):
 
 
 class Folder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, upgrade: Callable[[Path], None] = lambda _: None) -> None:
+        """`upgrade` is called on a folder of an older format, before that is marked as current."""
         self.path = path.expanduser().absolute()
         if "?" in str(self.path):
             raise StoreError(f"DuckDB cannot use a path with a question mark: rename {self.path}")
@@ -28,6 +30,7 @@ class Folder:
                 self._mark(marker)
             found = _Marker.model_validate_json(marker.read_bytes()).format
             if found < FORMAT:
+                upgrade(self.path)
                 # Its records are read as they are, but an older Rehear could not read new ones.
                 self._mark(marker)
         except OSError as error:

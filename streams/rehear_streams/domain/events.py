@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter, model_validator
+from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from rehear_streams.domain.fields import (
     Frozen,
@@ -42,6 +42,14 @@ class Turn(Frozen):
             return fields
         optional = {name for name in cls.model_fields if name not in ("space", "text")}
         return {k: v for k, v in fields.items() if not (k in optional and v in (None, ""))}
+
+    @field_validator("id")
+    @classmethod
+    def _without_nul(cls, turn_id: str | None) -> str | None:
+        """SQLite's JSON functions stop at one, so an erasure could not find all of the turn."""
+        if turn_id and "\0" in turn_id:
+            raise ValueError("must not hold a NUL character")
+        return turn_id
 
 
 class Anchor(Frozen):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rehear import ConflictError, NotFoundError
+from rehear import ConflictError, InvalidInputError, NotFoundError
 
 HOME = "I live at 14 Kestrel Lane."
 BUS = "From Kestrel Lane the 42 bus takes you to the station."
@@ -186,3 +186,16 @@ def test_approval_is_refused_when_more_text_has_come_since_the_review(memory, sp
 
     state = memory.why(space, held.id).state
     assert memory.approve(space, held.id, expected=state).status == "active"
+
+
+@pytest.mark.parametrize("offset", ["+15:00", "-23:30", "+05:30"])
+def test_erasing_by_age_reads_any_offset(memory, space, offset):
+    for name, year in (("old", 2020), ("new", 2026)):
+        memory.record(space, "I keep bees.", id=name, at=f"{year}-01-01T00:00:00{offset}")
+    receipt = memory.erase(space, before=f"2025-01-01T00:00:00{offset}", dry_run=True)
+    assert receipt.turn_ids == ["old"]
+
+
+def test_an_id_that_an_erasure_could_not_follow_is_refused(memory, space):
+    with pytest.raises(InvalidInputError, match=r"id.*NUL"):
+        memory.record(space, "I keep bees.", id="a\0b")

@@ -6,7 +6,6 @@ that of the exact search whenever the indexes find the turns that it would have 
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
@@ -40,7 +39,6 @@ _SEEDS_PER_MENTION = 4
 _LATEST_MEMORIES = 4096
 _NEEDED = 48
 _CLOSING_ROWS = 8
-_SEARCHES_AT_ONCE = 4
 
 
 def _shown(view: View, rows: Rows) -> int:
@@ -164,9 +162,8 @@ def _gather(
     complete = [False] * len(searches)
     short = list(range(len(searches)))
     while True:
-        with ThreadPoolExecutor(_SEARCHES_AT_ONCE) as threads:
-            results = list(threads.map(lambda n: searches[n].find(counts[n]), short))
-        for number, every in zip(short, results, strict=True):
+        for number in short:
+            every = searches[number].find(counts[number])
             complete[number] = len(every["entry"]) < counts[number]
             # Another process may have added rows since this read began.
             found[number] = {name: values[every["entry"] < rows] for name, values in every.items()}

@@ -41,7 +41,7 @@ def mirror_folder(data: Path, log_id: str, role: str) -> Iterator[Folder]:
             except Timeout:
                 continue
         try:
-            yield Folder(path)
+            yield Folder(path, _start_afresh)
         finally:
             lock.release()
         return
@@ -93,13 +93,24 @@ def remove(folder: Path, forget: Callable[[str], None]) -> None:
     The name goes last, so that a removal that was cut short can be finished.
     """
     instance = instance_name(folder)
+    _empty(folder)
+    forget(instance)
+    shutil.rmtree(folder)
+
+
+def _start_afresh(folder: Path) -> None:
+    """A format 1 mirror may have missed records that quote an erased turn. A new one finds them."""
+    logger.warning("reading Kafka again into a mirror of format 2", folder=str(folder))
+    _empty(folder)
+
+
+def _empty(folder: Path) -> None:
+    """In order of name, so the log goes before the file that gives its format."""
     for path in sorted(folder.iterdir()):
         if path.is_dir():
             shutil.rmtree(path)
         elif path.name != "instance":
             path.unlink()
-    forget(instance)
-    shutil.rmtree(folder)
 
 
 def _lock(folder: Path) -> FileLock:

@@ -88,10 +88,14 @@ def _keepable(value: bytes, redact: Redact) -> str | None:
         return json.dumps(redacted_json(fields, redact), ensure_ascii=False)
     if "off_record" in text:
         return None
-    # In broken JSON, the "n" of an escaped line break would hide the start of the key after it.
+    return redacted(unescaped(text), redact)
+
+
+def unescaped(broken_json: str) -> str:
+    """The "n" of an escaped line break would hide the start of a secret key after it."""
     for escape, character in _JSON_ESCAPES.items():
-        text = text.replace(escape, character)
-    return redacted(text, redact)
+        broken_json = broken_json.replace(escape, character)
+    return broken_json
 
 
 def _encodable(text: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from rehear_streams.domain.events import HistoryRevised
 from rehear_streams.runtime.kafka.broker import Broker
-from rehear_streams.runtime.kafka.dead_letters import DeadLetter
+from rehear_streams.runtime.kafka.dead_letters import DeadLetter, unescaped
 from rehear_streams.runtime.kafka.mirror import Mirror
 from rehear_streams.runtime.kafka.partition_reader import read
 from rehear_streams.runtime.kafka.record_index import Scope, mark_letters_for_removal
@@ -78,4 +78,4 @@ def _holds(dead: DeadLetter, event: HistoryRevised, texts: Sequence[str]) -> boo
 
 def _quotes(value: str, text: str) -> bool:
     spellings = (text, json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
-    return any(spelling in value for spelling in spellings)
+    return any(spelling in value or unescaped(spelling) in value for spelling in spellings)

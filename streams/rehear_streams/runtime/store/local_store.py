@@ -112,13 +112,16 @@ class LocalStore:
 
     def turns_before(self, space: str, at: datetime, roles: Collection[str]) -> list[str]:
         rows = self._db.rows(
-            """SELECT id, json_extract(body, '$.origin.role') FROM events
+            """SELECT id, json_extract(body, '$.origin.role'),
+                   json_extract(body, '$.origin.at') AS said_at FROM events
                WHERE space = ? AND type = 'turn_recorded' AND repeat IS NULL
-               AND julianday(json_extract(body, '$.origin.at')) < julianday(?)
+               AND (julianday(said_at) > julianday(?)) IS NOT TRUE
                ORDER BY +position""",
             (space, at.isoformat()),
         )
-        return [turn_id for turn_id, role in rows if not roles or role in roles]
+        # SQLite cannot read every offset that a time may have, such as +15:00.
+        earlier = (row for row in rows if datetime.fromisoformat(row[2]) < at)
+        return [turn_id for turn_id, role, _ in earlier if not roles or role in roles]
 
     def candidates(self, space: str, generation: int, after: int, limit: int) -> list[Extracted]:
         rows = self._db.batch(

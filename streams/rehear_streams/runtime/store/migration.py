@@ -1,4 +1,4 @@
-"""Brings a log or a mirror of format 1 to format 2, in place.
+"""Brings a log of format 1 to format 2, in place.
 
 Each step is a transaction, and the file itself shows which steps remain, so a migration that was
 cut short goes on where it stopped.

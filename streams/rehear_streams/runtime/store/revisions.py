@@ -132,9 +132,10 @@ def revise(db: sqlite3.Connection, event: HistoryRevised, position: int) -> None
         since = START
         _erase_space(db, space, position)
     else:
-        named = _listed(event.turn_ids)
-        query = f"SELECT coalesce(min(position), ?) FROM events WHERE space = ? AND id {_AMONG}"
-        [since] = db.execute(query, (position, space, named)).fetchone()
+        # One by one, since `json_each` cuts an id of format 1 short at a NUL.
+        query = "SELECT position FROM events INDEXED BY events_by_id WHERE space = ? AND id = ?"
+        named = (db.execute(query, (space, turn_id)) for turn_id in event.turn_ids)
+        since = min((at for rows in named for (at,) in rows), default=position)
         db.executemany(
             "INSERT OR IGNORE INTO voids VALUES (?, ?, NULL)",
             ((space, turn_id) for turn_id in event.retracted),

@@ -74,12 +74,13 @@ class VectorArchive:
         wanted = [f"owner IN (0, {owner})"] * bool(owner) + [f"number < {before}"] * (held > before)
         if wanted:
             search = search.where(" AND ".join(wanted), prefilter=True)
-        search = search.limit(count + _SPARE_ROWS)
+        search, version = search.limit(count + _SPARE_ROWS), self._table.version
         try:
             found = search.to_arrow().sort_by("number")
         except (OSError, RuntimeError, ValueError):
             # Another process's addition may have cleaned away the version that was being read.
-            if len(self) == held:
+            self._table.checkout_latest()
+            if self._table.version == version:
                 raise
             return self.near(vector, owner, count, before)
         stored = np.asarray(found["vector"].combine_chunks().flatten(), np.float32)
