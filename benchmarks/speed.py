@@ -32,6 +32,8 @@ from rehear_streams.stages.extract import searchable
 from rehear_streams.text.lexicon import FUNCTION_WORDS
 
 _SINGLE_RECORDS = 300
+_FILTER = {"role": "user", "since": "2000-01-01"}
+"""It lets everything through, which leaves the most to rank."""
 
 
 def rehear(folder: str, turns: list[Row], questions: list[Row]) -> Row:
@@ -40,15 +42,28 @@ def rehear(folder: str, turns: list[Row], questions: list[Row]) -> Row:
         memory.sync()
         ingest = seconds(memory.record_many, turns) + seconds(memory.sync)
 
-        def brief(asked: Row) -> None:
-            memory.brief(asked["space"], asked["query"], as_of=asked.get("as_of"))
+        def brief(asked: Row, **options: object) -> None:
+            memory.brief(asked["space"], asked["query"], as_of=asked.get("as_of"), **options)
 
-        for space in {asked["space"] for asked in questions}:
+        spaces = sorted({asked["space"] for asked in questions})
+        for space in spaces:
             memory.brief(space, "Is this space warm?")
         briefs = milliseconds_each(brief, questions)
+        # In turn for each question, so that a drift in the machine's speed falls on each alike.
+        again: dict[str, list[float]] = {"plain": [], "filtered": [], "two spaces": []}
+        for asked in questions:
+            other = spaces[spaces.index(asked["space"]) - 1]
+            options = ({}, {"where": _FILTER}, {"also": [other]})
+            for times, each in zip(again.values(), options, strict=True):
+                times.append(seconds(brief, asked, **each))
+        ratios = {name: median(times) / median(again["plain"]) for name, times in again.items()}
         singles = [turn | {"space": "singles", "id": None} for turn in turns[:_SINGLE_RECORDS]]
         records = milliseconds_each(lambda turn: memory.record(**turn), singles)
-    return {"ingest": len(turns) / ingest, "add": median(records), "search": median(briefs)}
+    return {
+        "ingest": len(turns) / ingest,
+        "add": median(records),
+        "search": median(briefs),
+    } | ratios
 
 
 def embedded_texts(folder: str, spaces: list[str]) -> list[str]:
@@ -126,6 +141,8 @@ def main() -> None:
     print()
     at_most("brief / mem0's search", ours["search"] / mem0["search"], 0.1)
     at_most("brief / LangGraph's search", ours["search"] / langgraph["search"], 1)
+    at_most("brief with a filter / a plain one", ours["filtered"], 2)
+    at_most("brief of two spaces / a plain one", ours["two spaces"], 2)
     figure("brief / embedding the query", ours["search"] / floor["query"])
     at_least("ingest / mem0's", ours["ingest"] / mem0["ingest"], 0.7)
     figure("ingest / bare embedder, the same texts", ours["ingest"] / floor["same"])

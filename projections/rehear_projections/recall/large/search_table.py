@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import lancedb
 import numpy as np
 import pyarrow as pa
-from lancedb.index import FTS, Bitmap, BTree, IvfRq, LabelList
+from lancedb.index import FTS, Bitmap, BTree, LabelList
 from lancedb.query import BooleanQuery, MatchQuery, Occur
 from numpy.typing import NDArray
 
@@ -26,6 +26,7 @@ from rehear_projections.recall.large.records import (
 )
 from rehear_streams.domain.judgements import voice_of
 from rehear_streams.domain.vectors import STORED_FLOAT, Vector, padded
+from rehear_streams.runtime.store.vector_archive import vector_index
 
 _T = TypeVar("_T")
 Columns = dict[str, NDArray[Any]]
@@ -50,8 +51,6 @@ _INDEXES = {
         remove_stop_words=False,
         ascii_folding=False,
     ),
-    # Training the partitions for longer found no more neighbours, and took twice the time.
-    "vector": IvfRq(distance_type="dot", max_iterations=8, sample_rate=64),
     "entry": BTree(),
     "kind": Bitmap(),
     "critical": BTree(),
@@ -221,13 +220,16 @@ def _create(folder: Path, schema: pa.Schema, batches: Iterable[pa.RecordBatch]) 
 
 def _index(table: Any) -> None:
     for column, config in _INDEXES.items():
-        if column != "vector" or table.count_rows("embedded"):
-            table.create_index(column, config=config, replace=True)
+        table.create_index(column, config=config, replace=True)
+    if vectors := table.count_rows("embedded"):
+        table.create_index("vector", config=vector_index(vectors), replace=True)
     table.update_field_metadata(
         {"path": "entry", "metadata": {_BUILT_FOR: str(table.count_rows())}}
     )
     # Otherwise the old indexes and fragments would stay on disk until the table grows again.
-    _optimize(table, keeping=timedelta(milliseconds=1))
+    # Twice, because the first may even out the partitions, and keeps what it has replaced.
+    for _ in range(2):
+        _optimize(table, keeping=timedelta(milliseconds=1))
 
 
 def _optimize(table: Any, keeping: timedelta = timedelta(seconds=1)) -> None:

@@ -12,8 +12,8 @@ from lancedb.index import IvfRq
 
 from rehear_streams.domain.vectors import STORED_FLOAT, LabelledVectors, Vector, padded
 
-_INDEX = IvfRq(distance_type="dot", max_iterations=8, sample_rate=64)
 _INDEXED_FROM = 1024
+_PARTITIONED_FROM = 16_384
 _GROWTH = 1 / 16
 """By which the rows grow before the index is rebuilt. Until then each addition is a segment of it,
 and every search pays for each segment."""
@@ -60,7 +60,7 @@ class VectorArchive:
         else:
             self._table.add(new)
         if end >= _INDEXED_FROM and _step(end) > _step(held):
-            self._table.create_index("vector", config=_INDEX, replace=True)
+            self._table.create_index("vector", config=vector_index(end), replace=True)
         self._table.optimize(
             cleanup_older_than=timedelta(milliseconds=1),
             compaction_options={"target_rows_per_fragment": _ROWS_PER_FRAGMENT},
@@ -86,6 +86,15 @@ class VectorArchive:
         stored = np.asarray(found["vector"].combine_chunks().flatten(), np.float32)
         vectors = stored.reshape(-1, len(padded(vector)))[:, : len(vector)]
         return LabelledVectors(vectors, np.stack([found["claims"], found["owner"]], axis=1))
+
+
+def vector_index(vectors: int) -> IvfRq:
+    """A build compares each vector with each partition, so these grow more slowly than the table.
+
+    Training them for longer found no more neighbours, and took twice the time.
+    """
+    partitions = math.ceil(math.sqrt(vectors) / 8) if vectors >= _PARTITIONED_FROM else 1
+    return IvfRq(distance_type="dot", num_partitions=partitions, max_iterations=8, sample_rate=64)
 
 
 def _step(rows: int) -> int:
