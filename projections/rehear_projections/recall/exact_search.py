@@ -60,7 +60,7 @@ class Vectors:
         return vector
 
     def of_all(self, rows: Rows) -> Vector:
-        """Each of the rows must have one."""
+        """The vectors of these rows, each of which must have one."""
         slots = self._slot.values[rows]
         vectors: Vector = self._bytes.values[slots] * self._scale.values[slots, None]
         return vectors

@@ -85,8 +85,12 @@ def hits(pool: Shortlist, ranked: Ranked, *, is_search: bool) -> Iterator[Hit]:
             found = builder.sentence(row, leads=leads, joined=not is_search, past=past)
         else:
             found = builder.row(row, leads=leads, past=past)
-        follows = is_request and any(not _binds_another(view, hit.quote) for hit in found)
-        if follows and not is_search and (later := later_talk.on(row)) is not None:
+        if (
+            is_request
+            and not is_search
+            and any(not _binds_another(view, hit.quote) for hit in found)
+            and (later := later_talk.closest_to(row)) is not None
+        ):
             found += builder.row(later)
         for hit in found:
             yield Hit(hit.quote, hit.section, score, rank, doubted_by=hit.doubted_by)

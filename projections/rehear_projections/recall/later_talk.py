@@ -16,12 +16,12 @@ memories that still hold."""
 
 
 class LaterTalk:
-    """It looks among the pool's rows alone, so its cost does not grow with the space."""
+    """Finds it among a shortlist's rows alone, so the cost does not grow with the space."""
 
     def __init__(self, pool: Shortlist) -> None:
         self._pool, self._index, self._view = pool, pool.index, pool.view
 
-    def on(self, row: int) -> int | None:
+    def closest_to(self, row: int) -> int | None:
         """For the row of a current memory, the closest that a user said in a later session."""
         index, memory_id = self._index, self._index.entries[row].memory_id
         if not memory_id or self._view.states.item(row) != State.CURRENT:
@@ -41,7 +41,7 @@ class LaterTalk:
     def _candidates(self) -> tuple[Rows, Vector]:
         index, rows = self._index, self._pool.rows
         rows = rows[
-            self._pool.is_users
+            self._pool.said_by_user
             & index.is_trusted.values[rows]
             & ~index.is_imagined.values[rows]
             & index.vectors.embedded(rows)

@@ -171,7 +171,7 @@ class Shortlist(Matching):
         return voice
 
     @cached_property
-    def is_users(self) -> Mask:
+    def said_by_user(self) -> Mask:
         by_voice = np.array([role == "user" for role, _ in self.index.voices], np.bool_)
         return by_voice.take(self.voice)
 

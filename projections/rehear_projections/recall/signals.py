@@ -85,8 +85,7 @@ def _session(pool: Shortlist) -> Signals:
 
 
 def _fit_to_question(pool: Shortlist) -> Signals:
-    cues = pool.query.cues
-    is_user = pool.is_users
+    cues, is_user = pool.query.cues, pool.said_by_user
     tells_time = pool.by_turn(pool.has(answer_types.TIME).astype(np.float32))[pool.turn]
     near_period = pool.near_period(pool.turns)[pool.turn]
     return {

@@ -105,7 +105,7 @@ def _start_afresh(folder: Path) -> None:
 
 
 def _empty(folder: Path) -> None:
-    """In order of name, so the log goes before the file that gives its format."""
+    """Delete all but the instance's name. The log goes before the file that gives its format."""
     for path in sorted(folder.iterdir()):
         if path.is_dir():
             shutil.rmtree(path)

@@ -92,7 +92,7 @@ def _keepable(value: bytes, redact: Redact) -> str | None:
 
 
 def unescaped(broken_json: str) -> str:
-    """The "n" of an escaped line break would hide the start of a secret key after it."""
+    """With the common escapes undone, since the "n" of a line break would hide a key after it."""
     for escape, character in _JSON_ESCAPES.items():
         broken_json = broken_json.replace(escape, character)
     return broken_json

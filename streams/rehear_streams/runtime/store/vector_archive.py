@@ -89,8 +89,9 @@ class VectorArchive:
 
 
 def vector_index(vectors: int) -> IvfRq:
-    """A build compares each vector with each partition, so these grow more slowly than the table.
+    """The settings of LanceDB's index for a table of so many vectors.
 
+    A build compares each vector with each partition, so these grow more slowly than the table.
     Training them for longer found no more neighbours, and took twice the time.
     """
     partitions = math.ceil(math.sqrt(vectors) / 8) if vectors >= _PARTITIONED_FROM else 1
